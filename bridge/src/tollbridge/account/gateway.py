@@ -1,0 +1,159 @@
+"""The gateway's API, apart from model calls."""
+
+import os
+import platform
+from dataclasses import dataclass
+from datetime import datetime
+from decimal import Decimal
+from typing import TypeVar
+
+import httpx2
+import msgspec
+
+from tollbridge import __version__
+from tollbridge.chats.records import Outcome
+from tollbridge.errors import BridgeError, RequestError
+from tollbridge.network import (
+    USER_AGENT,
+    TokenSource,
+    check_url,
+    fixed_token,
+    open_client,
+    refusal,
+    unreachable,
+)
+
+DEFAULT_URL = "http://127.0.0.1:8000"
+T = TypeVar("T")
+
+
+class Price(msgspec.Struct):
+    """Credits for a million tokens."""
+
+    input: Decimal
+    output: Decimal
+
+
+class GatewayModel(msgspec.Struct):
+    id: str
+    formats: list[str]
+    family: str
+    vendor: str
+    thinking: str
+    context: int
+    max_output: int
+    price: Price
+    default: bool = False
+
+
+class Usage(msgspec.Struct):
+    allowance: Decimal
+    used: Decimal
+    held: Decimal
+    credits: Decimal
+    available: Decimal
+    resets_at: datetime | None = None
+    plan: str | None = None
+
+
+class Person(msgspec.Struct):
+    email: str
+    plan: str | None = None
+    team: str | None = None
+
+
+class RunSummary(msgspec.Struct):
+    """All that the gateway learns about a run. No field has room for a prompt, a path or file contents."""
+
+    id: str
+    model: str
+    started_at: datetime
+    duration_ms: int
+    outcome: Outcome
+    model_calls: int
+    tool_calls: dict[str, int]
+    failures: dict[str, int]
+
+
+class _Models(msgspec.Struct):
+    data: list[GatewayModel]
+
+
+class _Charge(msgspec.Struct):
+    credits: Decimal
+
+
+class _Calls(msgspec.Struct):
+    results: list[_Charge]
+    next: str | None = None
+
+
+@dataclass(frozen=True)
+class Gateway:
+    url: str
+    token: TokenSource
+
+    @classmethod
+    def from_environment(cls) -> "Gateway":
+        url = check_url(os.environ.get("TOLLBRIDGE_URL") or DEFAULT_URL, "TOLLBRIDGE_URL", carries_key=True)
+        key = os.environ.get("TOLLBRIDGE_API_KEY", "")
+        if not key.strip():
+            raise BridgeError(
+                f"TOLLBRIDGE_API_KEY is not set. Set it to a key for the gateway at {url}; "
+                "its operator makes one with `tollbridge-gateway key add EMAIL`."
+            )
+        return cls(url, fixed_token(key, "TOLLBRIDGE_API_KEY"))
+
+    async def models(self) -> list[GatewayModel]:
+        """The caller's models, the default first."""
+        return (await self._request("/v1/models", _Models)).data
+
+    async def usage(self) -> Usage:
+        return await self._request("/api/v1/usage", Usage)
+
+    async def me(self) -> Person:
+        return await self._request("/api/v1/me", Person)
+
+    async def report_run(self, summary: RunSummary) -> Decimal:
+        """Returns the run's cost in credits. Sending the same summary again stores nothing more."""
+        return (await self._request("/api/v1/runs", _Charge, body=summary)).credits
+
+    async def run_cost(self, run_id: str) -> Decimal:
+        total, query = Decimal(), f"run={run_id}"
+        while query:
+            page = await self._request(f"/api/v1/calls?{query}", _Calls)
+            total += sum(call.credits for call in page.results)
+            # Only the query of `next` is used, so the key stays with this gateway.
+            query = (page.next or "").partition("?")[2]
+        return total
+
+    async def _request(self, path: str, schema: type[T], body: RunSummary | None = None) -> T:
+        headers = {"Authorization": f"Bearer {await self.token()}", "User-Agent": USER_AGENT}
+        try:
+            async with open_client(self.url, timeout=15) as client:
+                response = await client.request(
+                    "POST" if body else "GET",
+                    self.url + path,
+                    headers=headers,
+                    json=msgspec.to_builtins(body),
+                )
+        except httpx2.RequestError as error:
+            raise unreachable(f"the gateway at {self.url} (TOLLBRIDGE_URL)", error) from error
+        if not response.is_success:
+            raise refusal(response)
+        try:
+            return msgspec.json.decode(response.content, type=schema)
+        except msgspec.DecodeError as error:
+            message = f"{self.url}{path} did not answer as a Tollbridge gateway does: {error}"
+            raise RequestError("bad_reply", message) from None
+
+
+def call_headers(chat_id: str, run_id: str, install_id: str) -> dict[str, str]:
+    """What ties a gateway's model calls together. Never sent to an own-key provider."""
+    return {
+        "Tollbridge-Chat": chat_id,
+        "Tollbridge-Run": run_id,
+        "Tollbridge-Install": install_id,
+        "Tollbridge-Version": __version__,
+        "Tollbridge-Platform": f"{platform.system()}-{platform.machine()}".lower(),
+    }

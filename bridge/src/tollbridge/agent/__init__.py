@@ -1,0 +1,1 @@
+"""The agent loop and its neighbours, shared by every front end."""

@@ -1,0 +1,41 @@
+"""What a front end is told: every record of the chat's log, and passing events that are not kept."""
+
+from collections.abc import Callable
+from decimal import Decimal
+
+from tollbridge.chats.records import Outcome, Record, Tagged, Text, Thinking, Tokens
+from tollbridge.tools.base import Preview
+
+
+class ModelAsked(Tagged, frozen=True):
+    """A request goes out. Its reply arrives as Text and Thinking pieces, then whole as a ModelReply."""
+
+
+class Retrying(Tagged, frozen=True):
+    error: str
+    message: str
+    seconds: float
+
+
+class ToolProposed(Tagged, frozen=True):
+    """A call that the policy has not refused. It runs next, unless a person must be asked first."""
+
+    call_id: str
+    name: str
+    preview: Preview
+
+
+class RunEnded(Tagged, frozen=True):
+    """The last event of a run."""
+
+    id: str
+    chat: str
+    model: str
+    outcome: Outcome
+    model_calls: int
+    tokens: Tokens
+    credits: Decimal | None  # None with an own key, or when the gateway could not say
+
+
+Event = Record | Text | Thinking | ModelAsked | Retrying | ToolProposed | RunEnded
+Listener = Callable[[Event], None]

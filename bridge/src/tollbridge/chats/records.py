@@ -1,0 +1,97 @@
+"""The events a chat's log holds. Any change that an older bridge would misread raises VERSION."""
+
+import re
+from datetime import datetime
+from typing import Any, Literal
+
+import msgspec
+
+VERSION = 1
+
+Outcome = Literal["completed", "failed", "cancelled", "limited"]
+Finish = Literal["complete", "length", "filtered", "cut"]
+# A provider's signatures and ids: returned to it unchanged, never read.
+Opaque = dict[str, Any]
+
+
+def _snake_case(name: str) -> str:
+    return re.sub(r"(?<!^)(?=[A-Z])", "_", name).lower()
+
+
+class Tagged(msgspec.Struct, frozen=True, omit_defaults=True, tag=_snake_case):
+    """Encoded with its class's name, in snake case, under `type`."""
+
+
+class Text(Tagged, frozen=True):
+    text: str
+    opaque: Opaque = {}
+
+
+class Thinking(Tagged, frozen=True):
+    text: str
+    opaque: Opaque = {}
+
+
+class ToolCall(Tagged, frozen=True):
+    id: str
+    name: str
+    arguments: str  # as the model wrote them, so not always JSON
+    opaque: Opaque = {}
+
+
+Part = Text | Thinking | ToolCall
+
+
+class Tokens(msgspec.Struct, frozen=True):
+    fresh_input: int = 0
+    cache_read: int = 0
+    cache_write: int = 0
+    output: int = 0
+
+
+class ChatStarted(Tagged, frozen=True):
+    version: int
+    id: str
+    at: datetime
+
+
+class PrefixStarted(Tagged, frozen=True):
+    """Requests from here on extend one another. Signatures from before it are no longer valid."""
+
+    model: str
+    family: str
+    format: str
+    instructions: str
+
+
+class UserMessage(Tagged, frozen=True):
+    text: str
+    read_only: bool = False
+
+
+class ModelReply(Tagged, frozen=True):
+    parts: list[Part]
+    finish: Finish
+    tokens: Tokens = Tokens()
+    opaque: Opaque = {}
+
+    @property
+    def calls(self) -> list[ToolCall]:
+        return [part for part in self.parts if isinstance(part, ToolCall)]
+
+
+class ToolResult(Tagged, frozen=True):
+    call_id: str
+    name: str
+    text: str
+    error: str | None = None
+    seen: dict[str, str] = {}
+
+
+class TurnEnded(Tagged, frozen=True):
+    outcome: Outcome
+    message: str = ""
+    error: str | None = None
+
+
+Record = ChatStarted | PrefixStarted | UserMessage | ModelReply | ToolResult | TurnEnded

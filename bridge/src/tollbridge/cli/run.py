@@ -1,0 +1,90 @@
+"""`tollbridge run`."""
+
+import asyncio
+import io
+import os
+import signal
+import sys
+import warnings
+from argparse import Namespace
+from pathlib import Path
+
+from tollbridge.chats.log import Chat
+from tollbridge.chats.records import Outcome
+from tollbridge.cli.display import Transcript, print_json, say, show_preview
+from tollbridge.cli.escape import exact
+from tollbridge.cli.policy import policy_for
+from tollbridge.cli.questions import confirm, someone_can_answer
+from tollbridge.errors import BridgeError
+from tollbridge.home import Home
+from tollbridge.models.endpoint import choose_endpoint
+from tollbridge.tools.base import Preview
+
+
+def run(arguments: Namespace) -> Outcome:
+    prompt = _read_prompt(arguments.prompt)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a legacy code page must not end the run
+    with warnings.catch_warnings():
+        if not sys.warnoptions:
+            warnings.simplefilter("ignore")  # the SDKs' advice is for programmers
+        try:
+            return asyncio.run(_run(prompt, arguments, Home.locate(), Path.cwd().resolve()))
+        except asyncio.CancelledError:
+            return "cancelled"
+
+
+async def _run(prompt: str, arguments: Namespace, home: Home, folder: Path) -> Outcome:
+    _cancel_on_termination()
+    config = home.config()
+    chat = Chat.resume_last(home.chats_of(folder)) if arguments.resume else None
+    chats_model = chat.prefix.model if chat and chat.prefix else None
+    endpoint = await choose_endpoint(arguments.model or chats_model or config.model, config)
+    if not home.trusts(folder):
+        await _offer_trust(home, folder, ask=someone_can_answer() and arguments.mode != "plan")
+
+    async def approve(preview: Preview, reason: str) -> bool:
+        if arguments.json:
+            show_preview(preview)
+        return await confirm(f"  {reason[0].upper()}{reason[1:]}. Allow?")
+
+    # Imported last, so that a mistake in the settings is reported without waiting for the model libraries.
+    from tollbridge.agent.run import run_turn
+
+    return await run_turn(
+        prompt,
+        chat=chat or Chat.start(home.chats_of(folder)),
+        endpoint=endpoint,
+        policy=policy_for(folder, arguments.mode, home, config),
+        home=home,
+        config=config,
+        listener=print_json if arguments.json else Transcript(),
+        approver=approve if someone_can_answer() else None,
+    )
+
+
+def _read_prompt(argument: str) -> str:
+    try:
+        prompt = (sys.stdin.buffer.read() if argument == "-" else os.fsencode(argument)).decode("utf-8-sig")
+    except UnicodeDecodeError:
+        raise BridgeError("The prompt is not UTF-8 text.") from None
+    if not prompt.strip():
+        raise BridgeError("The prompt is empty.")
+    return prompt
+
+
+async def _offer_trust(home: Home, folder: Path, *, ask: bool) -> None:
+    if ask:
+        say("In a trusted folder the agent follows AGENTS.md, and can change files and run commands.")
+        if await confirm(f"Trust {exact(str(folder))}?"):
+            home.trust(folder)
+            return
+    say("This folder is not trusted, so the agent can only read. `tollbridge trust` trusts it.", "yellow")
+
+
+def _cancel_on_termination() -> None:
+    """Treat these like Ctrl-C. Commands have their own session, so they would outlive the bridge."""
+    if sys.platform != "win32" and (task := asyncio.current_task()):
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+                asyncio.get_running_loop().add_signal_handler(number, task.cancel)

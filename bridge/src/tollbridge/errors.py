@@ -1,0 +1,25 @@
+"""Failures whose message is written for whoever acts next."""
+
+
+class BridgeError(Exception):
+    """Something the person can put right. Front ends show the message as it is."""
+
+
+class RequestError(BridgeError):
+    """A request to a gateway or a provider failed. `code` is one of the bridge's own."""
+
+    def __init__(
+        self, code: str, message: str, *, transient: bool = False, retry_after: float | None = None
+    ) -> None:
+        super().__init__(message)
+        self.code = code
+        self.transient = transient
+        self.retry_after = retry_after
+
+
+class ToolError(Exception):
+    """A tool call failed. The message goes to the model, the code into the run's summary."""
+
+    def __init__(self, code: str, message: str) -> None:
+        super().__init__(message)
+        self.code = code

@@ -1,0 +1,1 @@
+"""Calling a model in any of the four wire formats."""

@@ -1,0 +1,116 @@
+"""One streamed model call, whatever the format."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import httpx2
+from pydantic_ai import exceptions
+from pydantic_ai import messages as ai
+from pydantic_ai.direct import model_request_stream
+from pydantic_ai.models import ModelRequestParameters
+
+from tollbridge.chats.context import Message
+from tollbridge.chats.records import ModelReply, Text, Thinking
+from tollbridge.errors import RequestError
+from tollbridge.models.convert import to_definition, to_messages, to_reply
+from tollbridge.models.endpoint import Endpoint
+from tollbridge.models.formats import BUILDERS
+from tollbridge.network import USER_AGENT, open_client, refusal, unreachable
+
+SILENCE_SECONDS = 900  # reasoning models can think this long between two bytes
+# The SDKs add headers from the environment (OPENAI_ORG_ID, *_CUSTOM_HEADERS) whatever the URL.
+SDK_HEADERS = {
+    "host",
+    "accept",
+    "accept-encoding",
+    "content-type",
+    "content-length",
+    "anthropic-version",
+    "anthropic-beta",
+}
+KEY_HEADERS = {"messages": "x-api-key", "gemini": "x-goog-api-key"}
+TRANSIENT = (
+    exceptions.ModelRateLimitError,
+    exceptions.ModelUnavailableError,
+    exceptions.ModelServerError,
+    exceptions.ModelEmptyResponseError,
+)
+
+
+class ModelClient:
+    """Makes one call at a time, and never retries."""
+
+    def __init__(self, endpoint: Endpoint, headers: Mapping[str, str]) -> None:
+        self.endpoint = endpoint
+        self._headers = {"User-Agent": USER_AGENT, **headers}
+        self._refusal: RequestError | None = None
+        self._http = open_client(endpoint.base_url, SILENCE_SECONDS)
+        self._http.event_hooks = {"request": [self._set_headers], "response": [self._note_refusal]}
+        self._model = BUILDERS[endpoint.format](endpoint, self._http)
+
+    async def aclose(self) -> None:
+        await self._http.aclose()
+
+    async def ask(
+        self,
+        instructions: str,
+        context: Sequence[Message],
+        tools: Mapping[str, dict[str, Any]],
+        on_piece: Callable[[Text | Thinking], None],
+    ) -> ModelReply:
+        """Pass on the reply's pieces as they come. Raises RequestError unless it reaches a proper end."""
+        parameters = ModelRequestParameters(
+            function_tools=[to_definition(name, schema) for name, schema in tools.items()],
+            instruction_parts=[ai.InstructionPart(instructions)],
+        )
+        messages = to_messages(context)
+        self._refusal = None
+        try:
+            async with model_request_stream(
+                self._model, messages, model_request_parameters=parameters
+            ) as stream:
+                async for event in stream:
+                    if (piece := _piece(event)) and piece.text:
+                        on_piece(piece)
+                reply = to_reply(stream.get())
+        except BrokenPipeError:
+            raise  # the front end's output, not the model's
+        except Exception as error:  # three SDKs, each with its own errors for a reply it cannot read
+            raise self._refusal or self._explain(error) from error
+        if reply.finish == "cut":
+            raise RequestError("reply_cut", "The model's reply broke off before its end.", transient=True)
+        return reply
+
+    async def _set_headers(self, request: httpx2.Request) -> None:
+        for name in set(request.headers) - SDK_HEADERS:
+            del request.headers[name]
+        request.headers.update(self._headers)
+        if self.endpoint.token:
+            token, header = await self.endpoint.token(), KEY_HEADERS.get(self.endpoint.format)
+            request.headers[header or "authorization"] = token if header else f"Bearer {token}"
+
+    async def _note_refusal(self, response: httpx2.Response) -> None:
+        """Read errors before the SDK does, so that they mean the same in every format."""
+        self._refusal = None
+        if not response.is_success:
+            await response.aread()
+            self._refusal = refusal(response)
+
+    def _explain(self, error: Exception) -> RequestError:
+        if isinstance(error, exceptions.ModelConnectionError | httpx2.TransportError):
+            return unreachable(self.endpoint.base_url, error)
+        message = f"The model's reply failed: {str(error) or type(error).__name__}"
+        return RequestError("bad_reply", message, transient=isinstance(error, TRANSIENT))
+
+
+def _piece(event: ai.ModelResponseStreamEvent) -> Text | Thinking | None:
+    match event:
+        case ai.PartStartEvent(part=ai.TextPart(content=text)):
+            return Text(text)
+        case ai.PartDeltaEvent(delta=ai.TextPartDelta(content_delta=text)):
+            return Text(text)
+        case ai.PartStartEvent(part=ai.ThinkingPart(content=thought)):
+            return Thinking(thought)
+        case ai.PartDeltaEvent(delta=ai.ThinkingPartDelta(content_delta=str(thought))):
+            return Thinking(thought)
+    return None

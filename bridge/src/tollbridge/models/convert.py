@@ -1,0 +1,92 @@
+"""Between the chat's records and pydantic-ai's messages, so that the log never depends on that library."""
+
+from collections.abc import Sequence
+from itertools import groupby
+from typing import Any
+
+from pydantic_ai import messages as ai
+from pydantic_ai.tools import ToolDefinition
+from pydantic_core import to_json, to_jsonable_python
+
+from tollbridge.chats.context import Message
+from tollbridge.chats.records import (
+    Finish,
+    ModelReply,
+    Opaque,
+    Part,
+    Text,
+    Thinking,
+    Tokens,
+    ToolCall,
+    ToolResult,
+    UserMessage,
+)
+
+
+def to_definition(name: str, schema: dict[str, Any]) -> ToolDefinition:
+    parameters = {key: value for key, value in schema.items() if key not in ("title", "description")}
+    return ToolDefinition(
+        name=name, description=schema["description"], parameters_json_schema=parameters, strict=False
+    )
+
+
+def to_messages(context: Sequence[Message]) -> list[ai.ModelMessage]:
+    messages: list[ai.ModelMessage] = []
+    # All the results of one reply must arrive in one message.
+    for _, group in groupby(context, key=lambda message: isinstance(message, ModelReply)):
+        request: list[ai.ModelRequestPart] = []
+        for message in group:
+            match message:
+                case ModelReply():
+                    messages.append(ai.ModelResponse([_to_part(p) for p in message.parts], **message.opaque))
+                case UserMessage():
+                    request.append(ai.UserPromptPart(message.text))
+                case ToolResult():
+                    result = ai.ToolReturnPart(message.name, message.text, message.call_id)
+                    result.outcome = "failed" if message.error else "success"
+                    request.append(result)
+        if request:
+            messages.append(ai.ModelRequest(request))
+    return messages
+
+
+def _to_part(part: Part) -> ai.ModelResponsePart:
+    match part:
+        case Text():
+            return ai.TextPart(part.text, **part.opaque)
+        case Thinking():
+            return ai.ThinkingPart(part.text, **part.opaque)
+        case ToolCall():
+            return ai.ToolCallPart(part.name, part.arguments, part.id, **part.opaque)
+
+
+def to_reply(response: ai.ModelResponse) -> ModelReply:
+    parts: list[Part] = []
+    for part in response.parts:
+        opaque = _opaque(part, "id", "signature", "provider_name", "provider_details")
+        match part:
+            case ai.TextPart():
+                parts.append(Text(part.content, opaque))
+            case ai.ThinkingPart():
+                parts.append(Thinking(part.content, opaque))
+            case ai.ToolCallPart():
+                arguments = part.args if isinstance(part.args, str) else to_json(part.args or {}).decode()
+                parts.append(ToolCall(part.tool_call_id, part.tool_name, arguments, opaque))
+    usage = response.usage
+    fresh = max(0, usage.input_tokens - usage.cache_read_tokens - usage.cache_write_tokens)
+    tokens = Tokens(fresh, usage.cache_read_tokens, usage.cache_write_tokens, usage.output_tokens)
+    return ModelReply(
+        parts, _finish(response), tokens, _opaque(response, "provider_name", "canonical_system")
+    )
+
+
+def _opaque(source: object, *names: str) -> Opaque:
+    return {name: to_jsonable_python(value) for name in names if (value := getattr(source, name, None))}
+
+
+def _finish(response: ai.ModelResponse) -> Finish:
+    if response.finish_reason == "length":
+        return "length"
+    if response.finish_reason == "content_filter":
+        return "filtered"
+    return "complete" if response.state == "complete" and response.finish_reason != "error" else "cut"

@@ -1,0 +1,93 @@
+"""Choosing a model. A gateway's model and an own-key model both come down to an Endpoint."""
+
+import os
+from dataclasses import dataclass
+
+from tollbridge.account.gateway import Gateway, GatewayModel
+from tollbridge.config import Config, Format
+from tollbridge.errors import BridgeError
+from tollbridge.network import TokenSource, check_url, fixed_token
+
+# A vendor's native format carries its thinking and caching; its other formats lose some of that.
+NATIVE_FORMATS: dict[str, Format] = {
+    "openai": "responses",
+    "xai": "responses",
+    "anthropic": "messages",
+    "google": "gemini",
+    "openrouter": "chat",
+    "deepseek": "chat",
+    "ollama": "chat",
+    "groq": "chat",
+    "mistral": "chat",
+}
+GATEWAY_PATHS: dict[Format, str] = {"chat": "/v1", "responses": "/v1", "messages": "", "gemini": ""}
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    id: str  # what the person calls the model
+    model: str  # what requests call it
+    family: str  # what its maker calls it, which tells its abilities
+    vendor: str
+    base_url: str
+    format: Format
+    token: TokenSource | None
+    max_output: int
+    thinking: str = "none"
+    gateway: Gateway | None = None
+
+
+async def choose_endpoint(model_id: str | None, config: Config) -> Endpoint:
+    """`model_id` is PROVIDER/MODEL, a gateway's model, or None for the gateway's default."""
+    if model_id and "/" in model_id:
+        return _own_key_endpoint(model_id, config)
+    gateway = Gateway.from_environment()
+    models = await gateway.models()
+    if not models:
+        raise BridgeError("Your plan has no models. Ask the gateway's operator to add one.")
+    for model in models:
+        if not model_id or model.id == model_id:
+            return gateway_endpoint(gateway, model)
+    raise BridgeError(f"Your plan has no model {model_id!r}. It has: {', '.join(m.id for m in models)}.")
+
+
+def gateway_endpoint(gateway: Gateway, model: GatewayModel) -> Endpoint:
+    usable = [known for name in model.formats for known in GATEWAY_PATHS if known == name]
+    if not usable:
+        raise BridgeError(f"{model.id} is served in no format that this version of Tollbridge speaks.")
+    best = min(usable, key=lambda name: name != NATIVE_FORMATS.get(model.vendor))
+    return Endpoint(
+        id=model.id,
+        model=model.id,
+        family=model.family,
+        vendor=model.vendor,
+        base_url=gateway.url + GATEWAY_PATHS[best],
+        format=best,
+        token=gateway.token,
+        max_output=model.max_output,
+        thinking=model.thinking,
+        gateway=gateway,
+    )
+
+
+def _own_key_endpoint(model_id: str, config: Config) -> Endpoint:
+    name, _, model = model_id.partition("/")
+    if not model:
+        raise BridgeError(f"{model_id!r} names no model. Write PROVIDER/MODEL.")
+    if name not in config.providers:
+        raise BridgeError(f"The model {model_id!r} needs a [providers.{name}] table in config.toml.")
+    provider, token = config.providers[name], None
+    if variable := provider.api_key_env:
+        if not os.environ.get(variable, "").strip():
+            raise BridgeError(f"{variable} is not set. [providers.{name}] takes its key from there.")
+        token = fixed_token(os.environ[variable], variable)
+    return Endpoint(
+        id=model_id,
+        model=model,
+        family=model,
+        vendor=name,
+        base_url=check_url(provider.base_url, f"providers.{name}.base_url", carries_key=token is not None),
+        format=provider.format,
+        token=token,
+        max_output=provider.max_output,
+    )

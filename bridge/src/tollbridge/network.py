@@ -1,0 +1,100 @@
+"""The rules for every request that carries a key, and what a failed one means."""
+
+import ipaddress
+import time
+from collections.abc import Awaitable, Callable
+from email.utils import mktime_tz, parsedate_tz
+
+import httpx2
+import msgspec
+
+from tollbridge import __version__
+from tollbridge.errors import BridgeError, RequestError
+
+# Asked before each request, so that a source can refresh a token that expires.
+TokenSource = Callable[[], Awaitable[str]]
+
+USER_AGENT = f"tollbridge/{__version__}"
+STATUS_CODES = {401: "invalid_key", 402: "credits_spent", 403: "forbidden", 429: "rate_limited"}
+
+
+def fixed_token(key: str, variable: str) -> TokenSource:
+    key = key.strip()
+    if not (key.isascii() and key.isprintable()):
+        raise BridgeError(f"{variable} holds characters that cannot be part of a key.")
+
+    async def token() -> str:
+        return key
+
+    return token
+
+
+def check_url(url: str, setting: str, *, carries_key: bool) -> str:
+    """Return `url` without a trailing slash, if it is fit to use."""
+    try:
+        parsed = httpx2.URL(url)
+    except httpx2.InvalidURL as error:
+        raise BridgeError(f"{setting} is not a valid URL: {error}") from None
+    if parsed.scheme not in ("http", "https") or not parsed.host:
+        raise BridgeError(f"{setting} must start with https:// or http://, but is {url!r}.")
+    if carries_key and parsed.scheme == "http" and not _is_loopback(parsed.host):
+        raise BridgeError(f"{setting} would send your key to {parsed.host} unencrypted. Use https://.")
+    return url.rstrip("/")
+
+
+def open_client(url: str, timeout: float) -> httpx2.AsyncClient:
+    return httpx2.AsyncClient(
+        timeout=httpx2.Timeout(timeout, connect=min(timeout, 10)),
+        follow_redirects=False,
+        # A proxy from the environment would carry a loopback request, and its key, off the machine.
+        trust_env=not _is_loopback(httpx2.URL(url).host),
+    )
+
+
+def _is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def unreachable(url: str, cause: BaseException) -> RequestError:
+    message = f"The connection to {url} failed: {str(cause) or type(cause).__name__}"
+    return RequestError("connection_failed", message, transient=True)
+
+
+class _Detail(msgspec.Struct):
+    message: str
+    code: str | int | None = None
+
+
+class _ErrorBody(msgspec.Struct):
+    """What the errors of all four formats and of the gateway's own API have in common."""
+
+    error: _Detail
+
+
+def refusal(response: httpx2.Response) -> RequestError:
+    """Explain a response, already read, that is not a success."""
+    status, host = response.status_code, response.url.netloc.decode()
+    if status < 400:
+        target = response.headers.get("location", "another address")
+        return RequestError("redirected", f"{host} redirects to {target}. Keys never follow a redirect.")
+    try:
+        detail = msgspec.json.decode(response.content, type=_ErrorBody).error
+    except msgspec.DecodeError:
+        detail = _Detail(response.text[:300].strip() or response.reason_phrase)
+    from_gateway = "tollbridge-error" in response.headers
+    return RequestError(
+        STATUS_CODES.get(status, "server_error" if status >= 500 else "request_refused"),
+        detail.message if from_gateway else f"{host} answered {status}: {detail.message}",
+        transient=(status in (408, 409, 429) or status >= 500) and detail.code != "insufficient_quota",
+        retry_after=_retry_after(response.headers.get("retry-after", "")),
+    )
+
+
+def _retry_after(value: str) -> float | None:
+    if value.replace(".", "", 1).isdecimal():
+        return float(value)
+    date = parsedate_tz(value)
+    return max(0, mktime_tz(date) - time.time()) if date else None
