@@ -47,7 +47,22 @@ def to_messages(context: Sequence[Message]) -> list[ai.ModelMessage]:
                     request.append(result)
         if request:
             messages.append(ai.ModelRequest(request))
+    _fill_thinking_field([message for message in messages if isinstance(message, ai.ModelResponse)])
     return messages
+
+
+def _fill_thinking_field(replies: list[ai.ModelResponse]) -> None:
+    """A Chat server that sent a reasoning field wants it on later tool calls too, if only empty.
+
+    pydantic-ai adds it for the current turn alone, which would change the prefix at the next turn.
+    """
+    empty = None
+    for reply in replies:
+        thought = next((part for part in reply.parts if isinstance(part, ai.ThinkingPart)), None)
+        if thought and thought.id in ("reasoning", "reasoning_content"):
+            empty = ai.ThinkingPart("", id=thought.id, provider_name=thought.provider_name)
+        elif empty and not thought and reply.tool_calls:
+            reply.parts = [empty, *reply.parts]
 
 
 def _to_part(part: Part) -> ai.ModelResponsePart:

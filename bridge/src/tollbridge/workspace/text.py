@@ -59,7 +59,7 @@ def _restore_endings(original: str, new: str, ending: str) -> str:
     """Give new lines `ending`, and lines that survive the ending they had, since a file can mix both."""
     kept, lines = split_lines(original), split_lines(new)
     result = [line.replace("\n", ending) for line in lines]
-    if 0 < original.count("\r\n") < original.count("\n") or ("\r\n" in original) != (ending == "\r\n"):
+    if set(re.findall(LINE_END, original)) - {ending}:
         matcher = difflib.SequenceMatcher(None, [line.replace("\r\n", "\n") for line in kept], lines)
         for source, target, length in matcher.get_matching_blocks():
             result[target : target + length] = kept[source : source + length]

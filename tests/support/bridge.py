@@ -1,0 +1,150 @@
+"""A bridge with its own home and project, to run in this process, as a subprocess or on a terminal."""
+
+import contextlib
+import io
+import json
+import os
+import select
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from unittest import mock
+
+import psutil
+import pytest
+
+from tests.support.provider import Reply, ToolCall
+from tollbridge.cli.main import main
+
+EXECUTABLE = Path(sys.executable).with_name("tollbridge")
+OWN_KEY = "own-key-123"
+PATIENCE = 90
+
+
+@dataclass
+class Result:
+    code: int
+    out: str
+    err: str
+
+    def events(self, kind=None):
+        """What `run --json` printed."""
+        events = [json.loads(line) for line in self.out.splitlines()]
+        return [event for event in events if kind in (None, event["type"])]
+
+
+class Bridge:
+    """Starts with a trusted, empty project, and the scripted provider as an own key for each format."""
+
+    def __init__(self, folder, provider):
+        self.provider = provider
+        self.home = folder / "home"
+        self.project = folder / "project"
+        self.project.mkdir()
+        self.env = {name: value for name, value in os.environ.items() if not name.startswith("TOLLBRIDGE_")}
+        self.env |= {"TOLLBRIDGE_HOME": str(self.home), "OWN_SECRET": OWN_KEY}
+        self("trust")
+        self.configure()
+
+    def configure(self, settings="", model="chat/scripted"):
+        lines = [f'model = "{model}"' if model else "", settings]
+        for name, url in self.provider.urls.items():
+            lines.append(
+                f'[providers.{name}]\nbase_url = "{url}"\nformat = "{name}"\napi_key_env = "OWN_SECRET"'
+            )
+        (self.home / "config.toml").write_text("\n".join(lines))
+
+    def allow(self, *commands):
+        self.configure(f"commands.allow = {json.dumps(commands)}")
+
+    def write(self, name, content):
+        path = self.project / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    def __call__(self, *arguments, stdin=b""):
+        out, err = io.StringIO(), io.StringIO()
+        with (
+            mock.patch.dict(os.environ, self.env, clear=True),
+            mock.patch("sys.stdin", io.TextIOWrapper(io.BytesIO(stdin))),
+            mock.patch("tollbridge.retry.FIRST_DELAY", 0.001),
+            contextlib.chdir(self.project),
+            contextlib.redirect_stdout(out),
+            contextlib.redirect_stderr(err),
+        ):
+            code = main(arguments)
+        return Result(code, out.getvalue(), err.getvalue())
+
+    def call(self, tool, mode="accept-edits", **arguments):
+        """Have the model make one tool call, and return the `tool_result` event."""
+        self.provider.script(Reply(calls=[ToolCall(tool, arguments)]), Reply("Done."))
+        result = self("run", "Go.", "--json", "--mode", mode)
+        assert result.code == 0, result
+        (event,) = result.events("tool_result")
+        return {"error": None} | event
+
+    @contextlib.contextmanager
+    def process(self, *arguments, **streams):
+        """The installed command, ended on the way out."""
+        streams = {
+            "stdin": subprocess.DEVNULL,
+            "stdout": subprocess.PIPE,
+            "stderr": subprocess.PIPE,
+        } | streams
+        command = [EXECUTABLE, *arguments]
+        with subprocess.Popen(command, cwd=self.project, env=self.env, text=True, **streams) as process:
+            try:
+                yield process
+            finally:
+                process.kill()
+
+    def installed(self, *arguments):
+        with self.process(*arguments) as process:
+            out, err = process.communicate(timeout=PATIENCE)
+        return Result(process.returncode, out, err)
+
+    @contextlib.contextmanager
+    def terminal(self, *arguments):
+        ours, theirs = pytest.importorskip("pty").openpty()
+        self.env["TERM"] = "xterm"
+        self.env.pop("NO_COLOR", None)
+        with (
+            os.fdopen(ours, "r+b", buffering=0) as device,
+            self.process(*arguments, stdin=theirs, stdout=theirs, stderr=theirs) as process,
+        ):
+            os.close(theirs)
+            yield Terminal(process, device)
+
+
+class Terminal:
+    def __init__(self, process, device):
+        self.process = process
+        self._device = device
+        self._unread = b""
+
+    def read_until(self, text):
+        while text.encode() not in self._unread:
+            assert select.select([self._device], [], [], PATIENCE)[0], self._unread
+            self._unread += self._device.read(65536)
+        shown, _, self._unread = self._unread.partition(text.encode())
+        return shown.decode() + text
+
+    def type(self, text):
+        self._device.write(text.encode())
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.02)
+
+
+def has_ended(pid):
+    try:
+        return psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
