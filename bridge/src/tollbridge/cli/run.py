@@ -1,6 +1,7 @@
 """`tollbridge run`."""
 
 import asyncio
+import gc
 import io
 import os
 import signal
@@ -25,6 +26,8 @@ def run(arguments: Namespace) -> Outcome:
     prompt = _read_prompt(arguments.prompt)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a legacy code page must not end the run
+    # Loading an SDK creates many lasting objects, which the default threshold would scan again and again.
+    gc.set_threshold(50_000)
     with warnings.catch_warnings():
         if not sys.warnoptions:
             warnings.simplefilter("ignore")  # the SDKs' advice is for programmers
