@@ -2,8 +2,8 @@ import threading
 
 import pytest
 
-from tests.support.bridge import wait_until
 from tests.support.provider import Reply, ToolCall
+from tests.support.services import wait_until
 
 
 def log_of(bridge):

@@ -4,8 +4,9 @@ import sys
 
 import pytest
 
-from tests.support.bridge import has_ended, wait_until
+from tests.support.bridge import has_ended
 from tests.support.provider import Reply, ToolCall
+from tests.support.services import wait_until
 
 
 def run(bridge, command, **arguments):

@@ -1,8 +1,8 @@
 import signal
 import threading
 
-from tests.support.bridge import wait_until
 from tests.support.provider import Reply, ToolCall
+from tests.support.services import wait_until
 
 ATTACK = "\x1b]0;title\x07\x1b[2J\x9b2J\u202e[bold]text[/bold]"
 
