@@ -1,0 +1,171 @@
+"""Every write that moves or reserves money. Holds and settlements come in batches that share a commit."""
+
+import json
+import math
+from collections.abc import Sequence
+from datetime import datetime, timedelta
+from typing import Any
+from uuid import UUID
+
+from django.conf import settings
+from django.db import connection, transaction
+from django.db.models import F
+from django.utils import timezone
+
+from accounts.callers import Caller
+from billing import store
+from billing.books import Book
+from billing.models import Call, Entry, Wallet
+from billing.periods import period_end, period_label
+from billing.tickets import Ask, Denial, Outcome, Ticket
+
+BATCH = 200  # Keeps a statement's parameters, and the time that locks are held, small.
+
+
+def _lease_end(now: datetime) -> datetime:
+    return now + timedelta(seconds=settings.HOLD_LEASE_SECONDS)
+
+
+@transaction.atomic
+def hold(asks: Sequence[Ask]) -> list[Ticket | Denial]:
+    books = store.Books(ask.wallet_id for ask in asks)
+    now = timezone.now()
+    periods = {id: period_label(funds.plan_period, now) for id, funds in books.funds.items()}
+    opened = books.open([(ask.wallet_id, periods[ask.wallet_id], ask.caller) for ask in asks])
+    answers = [_hold(ask, book, periods[ask.wallet_id], now) for ask, book in zip(asks, opened, strict=True)]
+    stamp = connection.ops.adapt_datetimefield_value
+    times = {"started_at": stamp(now), "lease_until": stamp(_lease_end(now))}
+    granted = [(ask, ticket) for ask, ticket in zip(asks, answers, strict=True) if isinstance(ticket, Ticket)]
+    store.insert("billing_call", [_opening(ask, ticket) | times for ask, ticket in granted])
+    books.save()
+    return answers
+
+
+def _hold(ask: Ask, book: Book, period: str, now: datetime) -> Ticket | Denial:
+    book.follow_plan()
+    rooms = book.rooms()
+    needed = ask.input_cost + math.ceil(ask.least_output * ask.output_rate)
+    tightest = min(rooms, key=lambda room: room.now)
+    if tightest.now < needed:
+        spent = min(rooms, key=lambda room: room.without_holds)
+        only_holds = spent.without_holds >= needed
+        limit = tightest if only_holds else spent
+        resets_at = period_end(book.funds.plan_period, now)
+        return Denial(limit.holder, only_holds, needed, limit.without_holds, resets_at)
+    cap = ask.most_output
+    if cap * ask.output_rate > tightest.now - ask.input_cost:
+        cap = int((tightest.now - ask.input_cost) // ask.output_rate)
+    amount = ask.input_cost + math.ceil(cap * ask.output_rate)
+    book.hold(amount)
+    return Ticket(ask.call_id, ask.wallet_id, ask.caller, period, amount, cap)
+
+
+def _opening(ask: Ask, ticket: Ticket) -> dict[str, Any]:
+    origin = ask.origin
+    return {
+        "id": ask.call_id.hex,
+        "wallet_id": ask.wallet_id,
+        "user_id": ask.caller.user_id,
+        "key_id": ask.caller.key_id,
+        "chat": origin.chat and origin.chat.hex,
+        "run": origin.run and origin.run.hex,
+        "installation": origin.installation and origin.installation.hex,
+        "client_version": origin.version,
+        "client_platform": origin.platform,
+        "model": ask.model,
+        "format": ask.format,
+        "period": ticket.period,
+        "hold": ticket.hold,
+    }
+
+
+@transaction.atomic
+def settle(outcomes: Sequence[Outcome]) -> list[int | None]:
+    """Returns each charge, or None where the call was already settled. Safe to repeat."""
+    tickets = [outcome.ticket for outcome in outcomes]
+    books = store.Books(ticket.wallet_id for ticket in tickets)
+    opened = books.open([(ticket.wallet_id, ticket.period, ticket.caller) for ticket in tickets])
+    rows = store.select(
+        "SELECT id, status FROM billing_call WHERE id IN ({})", [t.call_id.hex for t in tickets]
+    )
+    statuses = {UUID(str(id)): status for id, status in rows}
+    now = connection.ops.adapt_datetimefield_value(timezone.now())
+    charges: list[int | None] = []
+    calls, entries = [], []
+    for outcome, ticket, book in zip(outcomes, tickets, opened, strict=True):
+        before = statuses[ticket.call_id]
+        if before not in (Call.Status.OPEN, Call.Status.LOST):
+            charges.append(None)
+            continue
+        statuses[ticket.call_id] = outcome.status
+        # A lost call's hold has been released, but its late settlement still counts.
+        charge = book.settle(ticket.hold if before == Call.Status.OPEN else 0, outcome.cost)
+        charges.append(sum(charge))
+        calls.append(_closing(outcome, sum(charge)))
+        if any(charge):
+            entries.append(
+                {
+                    "wallet_id": ticket.wallet_id,
+                    "kind": Entry.Kind.CHARGE.value,
+                    "call_id": ticket.call_id.hex,
+                    "allowance": -charge.allowance,
+                    "credits": -charge.credits,
+                    "created_at": now,
+                }
+            )
+    store.update("billing_call", calls)
+    store.insert("billing_entry", entries)
+    books.save()
+    return charges
+
+
+def _closing(outcome: Outcome, charged: int) -> dict[str, Any]:
+    return {
+        "status": str(outcome.status),
+        "error": outcome.error,
+        "route": outcome.route,
+        **{name: getattr(outcome.tokens, name) for name in outcome.tokens.__struct_fields__},
+        "estimated": outcome.estimated,
+        "rates": outcome.rates and json.dumps(outcome.rates.as_text()),
+        "credits": charged,
+        "shortfall": outcome.cost - charged,
+        "provider_cost": outcome.provider_cost,
+        "first_byte_ms": outcome.first_byte_ms,
+        "duration_ms": outcome.duration_ms,
+        "id": outcome.ticket.call_id.hex,
+    }
+
+
+def renew(call_ids: Sequence[UUID]) -> None:
+    with transaction.atomic():
+        # Skips the rows that a settlement has locked, which need no more time, rather than deadlock.
+        calls = Call.objects.select_for_update(skip_locked=True, no_key=True)
+        free = calls.filter(pk__in=call_ids, status=Call.Status.OPEN).values("pk")
+        Call.objects.filter(pk__in=free).update(lease_until=_lease_end(timezone.now()))
+
+
+def release_lost() -> int:
+    """Frees the holds whose lease ran out, at no charge, and returns how many there were."""
+    expired = Call.objects.filter(status=Call.Status.OPEN, lease_until__lt=timezone.now())
+    released = 0
+    while calls := expired.values_list("pk", "wallet", "period", "hold", "user", "wallet__team", "key")[
+        :BATCH
+    ]:
+        tickets = [
+            Ticket(id, wallet, Caller(user, team, key_id=key), period, amount)
+            for id, wallet, period, amount, user, team, key in calls
+        ]
+        settle([Outcome(ticket, Call.Status.LOST) for ticket in tickets])
+        released += len(tickets)
+    return released
+
+
+@transaction.atomic
+def grant(wallet: Wallet, amount: int, reason: str) -> Entry:
+    if amount <= 0:
+        raise ValueError("a grant must be more than 0 credits")
+    Wallet.objects.filter(pk=wallet.pk).update(credits=F("credits") + amount)
+    entry = Entry(wallet=wallet, kind=Entry.Kind.GRANT, credits=amount, reason=reason)
+    entry.clean_fields(exclude=["call"])
+    entry.save()
+    return entry

@@ -1,0 +1,141 @@
+"""Amounts in these tables are integer millionths of a credit."""
+
+from django.db import models
+from django.db.models import F, Q
+from django.utils import timezone
+
+from accounts.models import ApiKey, Team, User
+from billing.periods import LABELS
+
+
+class Plan(models.Model):
+    name = models.CharField(max_length=100, unique=True)
+    allowance = models.PositiveBigIntegerField(default=0)
+    period = models.CharField(max_length=5, choices=[(name, name) for name in LABELS], default="month")
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Wallet(models.Model):
+    """`credits` and `reserved` change only through billing.ledger, which locks this row first."""
+
+    user = models.OneToOneField(User, models.SET_NULL, null=True, blank=True, related_name="wallet")
+    team = models.OneToOneField(Team, models.PROTECT, null=True, blank=True, related_name="wallet")
+    plan = models.ForeignKey(Plan, models.PROTECT, null=True, blank=True, related_name="wallets")
+    credits = models.PositiveBigIntegerField(default=0, editable=False)
+    reserved = models.PositiveBigIntegerField(
+        default=0, editable=False, help_text="The credits that cover holds beyond their period's allowance."
+    )
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(condition=Q(user=None) | Q(team=None), name="wallet_has_one_owner"),
+            models.CheckConstraint(condition=Q(reserved__lte=F("credits")), name="wallet_covers_its_holds"),
+        ]
+
+    def __str__(self) -> str:
+        return str(self.team or self.user or f"wallet {self.pk}")
+
+
+class Tally(models.Model):
+    """What a wallet, or one member or key of it, has used and holds in one period."""
+
+    pk = models.CompositePrimaryKey("wallet", "period", "holder")
+    wallet = models.ForeignKey(Wallet, models.PROTECT, related_name="tallies", db_index=False)
+    period = models.CharField(max_length=10)
+    holder = models.CharField(max_length=30, help_text='"wallet", "user:ID" or "key:ID".')
+    allowance = models.PositiveBigIntegerField(default=0)
+    allowance_used = models.PositiveBigIntegerField(default=0)
+    used = models.PositiveBigIntegerField(default=0)
+    held = models.PositiveBigIntegerField(default=0)
+
+    class Meta:
+        constraints = [
+            models.CheckConstraint(condition=Q(allowance_used__lte=F("allowance")), name="within_allowance")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.holder} in {self.period}"
+
+
+class Call(models.Model):
+    """One model call: a hold while it is open, then its record. It has no room for content."""
+
+    class Status(models.TextChoices):
+        OPEN = "open"
+        OK = "ok"
+        ERROR = "error"  # The provider failed partway through its reply.
+        CANCELLED = "cancelled"  # The client left.
+        REFUSED = "refused"  # The provider did not take the call.
+        LOST = "lost"  # The gateway process died.
+
+    id = models.UUIDField(primary_key=True)
+    wallet = models.ForeignKey(Wallet, models.PROTECT, related_name="calls", db_index=False)
+    # These two outlive their rows, as bare numbers, so that the books still add up after a deletion.
+    user = models.ForeignKey(User, models.DO_NOTHING, db_constraint=False, db_index=False, related_name="+")
+    key = models.ForeignKey(
+        ApiKey, models.DO_NOTHING, null=True, db_constraint=False, db_index=False, related_name="+"
+    )
+    chat = models.UUIDField(null=True)
+    run = models.UUIDField(null=True)
+    model = models.CharField(max_length=100)
+    format = models.CharField(max_length=10)
+    client_version = models.CharField(max_length=60)
+    client_platform = models.CharField(max_length=60)
+    installation = models.UUIDField(null=True)
+
+    started_at = models.DateTimeField()
+    period = models.CharField(max_length=10)
+    hold = models.PositiveBigIntegerField()
+    lease_until = models.DateTimeField()
+    status = models.CharField(max_length=10, choices=Status, db_default=Status.OPEN.value)
+
+    error = models.CharField(max_length=40, db_default="")
+    route = models.CharField(max_length=310, db_default="", help_text="PROVIDER/UPSTREAM_MODEL")
+    fresh_input = models.PositiveIntegerField(db_default=0)
+    cache_read = models.PositiveIntegerField(db_default=0)
+    cache_write = models.PositiveIntegerField(db_default=0)
+    cache_write_1h = models.PositiveIntegerField(db_default=0)
+    output = models.PositiveIntegerField(db_default=0)
+    estimated = models.BooleanField(db_default=False)
+    rates = models.JSONField(null=True)
+    credits = models.PositiveBigIntegerField(db_default=0)
+    shortfall = models.PositiveBigIntegerField(db_default=0, help_text="Cost beyond the balance or a cap.")
+    provider_cost = models.PositiveBigIntegerField(db_default=0)
+    first_byte_ms = models.PositiveIntegerField(null=True)
+    duration_ms = models.PositiveIntegerField(null=True)
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["user", "-started_at"], name="calls_of_user"),
+            models.Index(fields=["wallet", "-started_at"], name="calls_of_wallet"),
+            models.Index(fields=["chat", "-started_at"], condition=~Q(chat=None), name="calls_of_chat"),
+            models.Index(fields=["run"], condition=~Q(run=None), name="calls_of_run"),
+            models.Index(fields=["user"], condition=Q(status="open"), name="open_calls"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.model} at {self.started_at}"
+
+
+class Entry(models.Model):
+    """One movement of money. Triggers in the database refuse to change or delete these rows."""
+
+    class Kind(models.TextChoices):
+        GRANT = "grant"
+        CHARGE = "charge"
+
+    wallet = models.ForeignKey(Wallet, models.PROTECT, related_name="entries")
+    kind = models.CharField(max_length=10, choices=Kind)
+    call = models.OneToOneField(Call, models.PROTECT, null=True, related_name="entry")
+    allowance = models.BigIntegerField(default=0, help_text="The change to the call's period's allowance.")
+    credits = models.BigIntegerField(default=0, help_text="The change to the wallet's credits.")
+    reason = models.CharField(max_length=200, db_default="")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        verbose_name_plural = "entries"
+
+    def __str__(self) -> str:
+        return f"{self.kind} at {self.created_at}"
