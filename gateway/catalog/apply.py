@@ -1,0 +1,141 @@
+"""Applies a catalog: all of it or none, and only what it names."""
+
+import difflib
+import re
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+import msgspec
+from django.db import models, transaction
+
+from billing.amounts import to_millionths
+from billing.models import Plan
+from gateway.catalog.models import Model, Offer, Provider, Route
+from gateway.catalog.schema import NAME, ModelSection, PlanSection, ProviderSection, Section
+
+Row = TypeVar("Row", Provider, Model, Plan)
+Values = dict[str, Any]
+
+
+class CatalogError(Exception):
+    pass
+
+
+@transaction.atomic
+def apply_catalog(catalog: Values) -> list[str]:
+    """Returns a line for each thing that changed."""
+    for unknown in catalog.keys() - PARTS.keys():
+        raise CatalogError(
+            f"[{unknown}]: a catalog has only providers, models and plans{_hint(unknown, PARTS)}"
+        )
+    changes = []
+    for part, (schema, apply) in PARTS.items():
+        sections = catalog.get(part, {})
+        if not isinstance(sections, dict):
+            raise CatalogError(f"[{part}]: write one table for each, such as [{part}.NAME]")
+        for name, section in sections.items():
+            try:
+                changed = apply(name, _checked(name, section, schema))
+            except CatalogError as error:
+                raise CatalogError(f"[{part}.{name}]: {error}") from None
+            if changed:
+                changes.append(f"{part}.{name}: {'added' if 'added' in changed else ', '.join(changed)}")
+    return changes
+
+
+def _checked(name: str, section: object, schema: type[Section]) -> Values:
+    if not re.fullmatch(NAME, name):
+        raise CatalogError("a name is up to 100 letters, digits and the marks . _ : -")
+    try:
+        values: Values = msgspec.to_builtins(msgspec.convert(section, schema))
+    except msgspec.ValidationError as error:
+        message = str(error).replace("`$.", "`")
+        if unknown := re.search(r"unknown field `([^`]*)`$", message):
+            field = unknown[1]
+            message += _hint(field, schema.__struct_fields__)
+            if field[:1].isdigit():
+                message += f'; a name with a dot needs quotes, such as "{name}.{field}"'
+        raise CatalogError(message) from None
+    return values
+
+
+def _hint(word: str, known: Iterable[str]) -> str:
+    return "".join(f"; did you mean `{close}`?" for close in difflib.get_close_matches(word, list(known), 1))
+
+
+def _named(table: type[Row], name: str) -> Row:
+    row = table.objects.filter(name=name).first()
+    if row is None:
+        hint = _hint(name, table.objects.values_list("name", flat=True))
+        raise CatalogError(f"there is no {table._meta.model_name} `{name}`{hint}")
+    return row
+
+
+def _store(table: type[Row], name: str, values: Values, required: Iterable[str]) -> tuple[Row, list[str]]:
+    row = table.objects.filter(name=name).first()
+    if row is None:
+        if missing := [f"`{field}`" for field in required if field not in values]:
+            raise CatalogError(f"a new {table._meta.model_name} needs {' and '.join(missing)}")
+        return table.objects.create(name=name, **values), ["added"]
+    changed = [field for field, value in values.items() if getattr(row, field) != value]
+    for field in changed:
+        setattr(row, field, values[field])
+    row.save(update_fields=changed)
+    return row, changed
+
+
+def _replace(table: type[models.Model], owner: Values, wanted: list[Values]) -> bool:
+    """Makes the owner's ordered rows equal to `wanted`, and says whether that changed them."""
+    rows = table._default_manager.filter(**owner)
+    if len(rows) == len(wanted) and all(
+        getattr(row, field) == value
+        for row, values in zip(rows, wanted, strict=True)
+        for field, value in values.items()
+    ):
+        return False
+    rows.delete()
+    for position, values in enumerate(wanted):
+        table._default_manager.create(position=position, **owner, **values)
+    return True
+
+
+def _provider(name: str, values: Values) -> list[str]:
+    return _store(Provider, name, values, ["urls"])[1]
+
+
+def _model(name: str, values: Values) -> list[str]:
+    first: Values = {
+        field: values.pop(field) for field in ("provider", "upstream_model", "cost") if field in values
+    }
+    more = values.pop("routes", None)
+    model, changed = _store(Model, name, values, ["context", "max_output", "price"])
+    if model.max_output > model.context:
+        raise CatalogError("`max_output` is larger than `context`")
+    stored = [
+        {"provider": route.provider.name, "upstream_model": route.upstream_model, "cost": route.cost}
+        for route in model.routes.all()
+    ]
+    first = dict(stored[0] if stored else {"upstream_model": name, "cost": None}) | first
+    if "provider" not in first:
+        raise CatalogError("a new model needs `provider`")
+    routes = [first, *(stored[1:] if more is None else more)]
+    wanted = [route | {"provider": _named(Provider, route["provider"])} for route in routes]
+    return changed + ["routes"] * _replace(Route, {"model": model}, wanted)
+
+
+def _plan(name: str, values: Values) -> list[str]:
+    names = values.pop("models", None)
+    if "allowance" in values:
+        values["allowance"] = to_millionths(values["allowance"])
+    plan, changed = _store(Plan, name, values, [])
+    if names is None:
+        return changed
+    wanted = [{"model": _named(Model, model)} for model in dict.fromkeys(names)]
+    return changed + ["models"] * _replace(Offer, {"plan": plan}, wanted)
+
+
+PARTS: dict[str, tuple[type[Section], Callable[[str, Values], list[str]]]] = {
+    "providers": (ProviderSection, _provider),
+    "models": (ModelSection, _model),
+    "plans": (PlanSection, _plan),
+}
