@@ -1,0 +1,111 @@
+"""The relay: a plain ASGI application, mounted ahead of Django's middleware."""
+
+import asyncio
+import logging
+import re
+from collections.abc import Callable
+from functools import cached_property
+from urllib.parse import parse_qs
+
+from accounts.callers import presented_token
+from gateway.relay import listing
+from gateway.relay.access import Access, Directory, unknown_key
+from gateway.relay.admission import admit
+from gateway.relay.batches import UNREACHABLE, Batcher, DatabaseThread
+from gateway.relay.body import Json
+from gateway.relay.call import ModelCall
+from gateway.relay.cashier import Cashier
+from gateway.relay.client import Client, ClientLeft, Message, Receive, Send
+from gateway.relay.errors import Refusal, database_down, internal_error, names, quote
+from gateway.relay.formats import WIRES
+from gateway.relay.formats.base import Wire
+from gateway.relay.upstream import Upstream
+
+log = logging.getLogger(__name__)
+
+ENDPOINTS = {wire.endpoint: wire for wire in WIRES.values()}
+GEMINI_CALL = re.compile(r"/v1beta/models/.+:(generate|streamGenerate)Content")
+LISTINGS: dict[str, Callable[[Access, str], Json]] = {
+    "v1": lambda access, name: (
+        listing.describe(access.model(name), access) if name else listing.model_list(access)
+    ),
+    "v1beta": lambda access, name: (
+        listing.describe_for_gemini(access.model(name)) if name else listing.gemini_list(access)
+    ),
+}
+LISTING = re.compile(r"/(v1|v1beta)/models(?:/(.*))?")
+
+
+class Relay:
+    def __init__(self) -> None:
+        self.thread = DatabaseThread()
+        self.cashier = Cashier(self.thread)
+        self._access = Batcher(self.thread, Directory().look_up)
+        self._leases: asyncio.Task[None] | None = None
+
+    @cached_property
+    def upstream(self) -> Upstream:
+        return Upstream()  # Needs the running loop.
+
+    def start(self) -> None:
+        self._leases = self._leases or asyncio.create_task(self.cashier.keep_leases())
+
+    async def lifespan(self, scope: Message, receive: Receive, send: Send) -> None:
+        await receive()
+        self.start()
+        await send({"type": "lifespan.startup.complete"})
+        await receive()
+        await self.cashier.finish(10)
+        await self.upstream.close()
+        await send({"type": "lifespan.shutdown.complete"})
+
+    async def __call__(self, scope: Message, receive: Receive, send: Send) -> None:
+        self.start()  # Daphne sends no lifespan events.
+        client = Client(scope, receive, send)
+        try:
+            await self._route(client)
+            return
+        except ClientLeft:
+            return
+        except Refusal as error:
+            refusal = error
+        except UNREACHABLE as error:
+            log.error("The database is unreachable: %s", error)
+            refusal = database_down()
+        except Exception:
+            log.exception("A request failed in the gateway")
+            refusal = internal_error()
+        if not client.started:
+            await client.reply(refusal.status, _dialect(client).error(refusal), refusal.headers)
+
+    async def _route(self, client: Client) -> None:
+        wire = WIRES["gemini"] if GEMINI_CALL.fullmatch(client.path) else ENDPOINTS.get(client.path)
+        if wire and client.method == "POST":
+            call = await admit(wire, client, await self._authenticate(client))
+            await ModelCall(call, client, self.thread, self.cashier, self.upstream).serve()
+        elif wire:
+            refusal = Refusal(405, "method_not_allowed", "Call this address with POST.")
+            refusal.headers["allow"] = "POST"
+            raise refusal
+        elif client.method == "GET" and (match := LISTING.fullmatch(client.path)):
+            await client.reply(200, LISTINGS[match[1]](await self._authenticate(client), match[2]))
+        else:
+            served = names([*ENDPOINTS, "/v1/models"])
+            raise Refusal(
+                404, "not_found", f"This gateway does not serve {quote(client.path)}. It serves: {served}."
+            )
+
+    async def _authenticate(self, client: Client) -> Access:
+        token = presented_token(client.headers) or parse_qs(client.query).get("key", [""])[0]
+        access = await self._access.submit(token) if token else None
+        if access is None:
+            raise unknown_key(token)
+        return access
+
+
+def _dialect(client: Client) -> Wire:
+    """The format whose errors this caller's SDK reads."""
+    if client.path.startswith("/v1beta/"):
+        return WIRES["gemini"]
+    anthropic = client.path.startswith("/v1/messages") or "anthropic-version" in client.headers
+    return ENDPOINTS.get(client.path) or WIRES["messages" if anthropic else "chat"]

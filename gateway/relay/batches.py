@@ -1,0 +1,69 @@
+"""Runs database work on one thread, so that calls which arrive together share a query or a commit."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Generic, TypeVar
+
+from django.db import InterfaceError, OperationalError, connection
+
+from billing.ledger import BATCH
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+UNREACHABLE = (OperationalError, InterfaceError)
+
+
+class DatabaseThread:
+    """Holds the worker's one connection for the relay, however many streams are open."""
+
+    def __init__(self) -> None:
+        self._executor = ThreadPoolExecutor(1, "relay-database")
+
+    def run(self, work: Callable[[], Result]) -> asyncio.Future[Result]:
+        return asyncio.get_running_loop().run_in_executor(self._executor, self._run, work)
+
+    def _run(self, work: Callable[[], Result]) -> Result:
+        was_connected = connection.connection is not None
+        try:
+            return work()
+        except UNREACHABLE:
+            connection.close()
+            if not was_connected:
+                raise
+        return self._run(work)  # The database may have restarted since this connection was last used.
+
+
+class Batcher(Generic[Item, Result]):
+    def __init__(self, thread: DatabaseThread, work: Callable[[Sequence[Item]], Sequence[Result]]) -> None:
+        self._thread = thread
+        self._work = work
+        self._waiting: list[tuple[Item, asyncio.Future[Result]]] = []
+        self._runner: asyncio.Task[None] | None = None
+
+    def submit(self, item: Item) -> asyncio.Future[Result]:
+        future: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
+        self._waiting.append((item, future))
+        if self._runner is None or self._runner.done():
+            self._runner = asyncio.create_task(self._drain())
+        return future
+
+    async def _drain(self) -> None:
+        while self._waiting:
+            batch, self._waiting = self._waiting[:BATCH], self._waiting[BATCH:]
+            await self._serve(batch)
+
+    async def _serve(self, batch: list[tuple[Item, asyncio.Future[Result]]]) -> None:
+        try:
+            results = await self._thread.run(lambda: self._work([item for item, _ in batch]))
+        except Exception as error:
+            if len(batch) > 1 and not isinstance(error, UNREACHABLE):
+                for entry in batch:  # One bad item must not fail the calls it happened to arrive with.
+                    await self._serve([entry])
+            for _, future in batch:
+                if not future.done():
+                    future.set_exception(error)
+        else:
+            for (_, future), result in zip(batch, results, strict=True):
+                if not future.done():
+                    future.set_result(result)

@@ -1,0 +1,71 @@
+"""The relay's dealings with the ledger: holds, their leases, and settlements that are retried."""
+
+import asyncio
+import logging
+import time
+from functools import partial
+from uuid import UUID
+
+from django.conf import settings
+
+from billing import ledger
+from billing.tickets import Ask, Denial, Outcome, Ticket
+from gateway.relay.batches import UNREACHABLE, Batcher, DatabaseThread
+from gateway.relay.errors import denied
+
+log = logging.getLogger(__name__)
+
+
+class Cashier:
+    def __init__(self, thread: DatabaseThread) -> None:
+        self._thread = thread
+        self._holds = Batcher(thread, ledger.hold)
+        self._settlements = Batcher(thread, ledger.settle)
+        self._live: dict[UUID, float] = {}  # When each open call's hold was made.
+        self._settling: set[asyncio.Task[None]] = set()
+
+    async def hold(self, ask: Ask) -> Ticket:
+        answer = await self._holds.submit(ask)
+        if isinstance(answer, Denial):
+            raise denied(answer)
+        self._live[answer.call_id] = time.monotonic()
+        return answer
+
+    def settle(self, outcome: Outcome) -> asyncio.Task[None]:
+        """Goes on until the charge is committed, whether or not anyone waits for it."""
+        task = asyncio.create_task(self._settle(outcome))
+        self._settling.add(task)
+        task.add_done_callback(self._settling.discard)
+        return task
+
+    async def _settle(self, outcome: Outcome) -> None:
+        try:
+            while True:
+                try:
+                    await self._settlements.submit(outcome)
+                    return
+                except UNREACHABLE as error:
+                    log.warning("Cannot settle call %s yet: %s", outcome.ticket.call_id, error)
+                    await asyncio.sleep(1)
+        finally:
+            del self._live[outcome.ticket.call_id]
+
+    async def keep_leases(self) -> None:
+        """Renews this worker's holds, and frees the ones that a dead process left."""
+        interval = settings.HOLD_LEASE_SECONDS / 4
+        while True:
+            aged = [call for call, since in self._live.items() if time.monotonic() - since > interval]
+            try:
+                for start in range(0, len(aged), ledger.BATCH):
+                    await self._thread.run(partial(ledger.renew, aged[start : start + ledger.BATCH]))
+                await self._thread.run(ledger.release_lost)
+            except UNREACHABLE as error:
+                log.warning("Cannot renew holds: %s", error)
+            except Exception:
+                log.exception("Cannot renew holds")
+            await asyncio.sleep(interval)
+
+    async def finish(self, seconds: float) -> None:
+        await asyncio.sleep(0)  # Lets the calls that were just cancelled hand in their outcomes.
+        if self._settling:
+            await asyncio.wait(self._settling, timeout=seconds)

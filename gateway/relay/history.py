@@ -1,0 +1,27 @@
+"""What a chat's last call tells the next one."""
+
+from dataclasses import dataclass
+from uuid import UUID
+
+from billing.store import select
+
+
+@dataclass(frozen=True, slots=True)
+class LastCall:
+    route: str = ""
+    cache_share: float = 0
+
+
+def last_call(user_id: int, chat: UUID, model: str) -> LastCall:
+    rows = select(
+        "SELECT route, fresh_input, cache_read, cache_write FROM billing_call"
+        " WHERE chat = {} AND user_id = {} AND model = {} AND status IN ('ok', 'cancelled') AND route <> ''"
+        " ORDER BY started_at DESC LIMIT 1",
+        [chat.hex],
+        [user_id],
+        [model],
+    )
+    if not rows:
+        return LastCall()
+    route, fresh, read, write = rows[0]
+    return LastCall(route, read / max(1, fresh + read + write))

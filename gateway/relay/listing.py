@@ -1,0 +1,56 @@
+"""/v1/models, in a shape that the OpenAI, Anthropic and Gemini SDKs each find their fields in."""
+
+from billing.prices import Price
+from gateway.catalog.snapshot import LiveModel
+from gateway.relay.access import Access
+from gateway.relay.body import Json
+
+
+def _price(price: Price) -> Json:
+    tiers = [{"above": tier.above, **tier.own_rates().as_text()} for tier in price.tiers]
+    return {**price.own_rates().as_text(), **({"tiers": tiers} if tiers else {})}
+
+
+def describe(model: LiveModel, access: Access) -> Json:
+    row, route = model.row, model.routes[0]
+    return {
+        "id": row.name,
+        "object": "model",
+        "type": "model",
+        "display_name": row.name,
+        "created": int(row.created_at.timestamp()),
+        "created_at": row.created_at.replace(microsecond=0),
+        "owned_by": "tollbridge",
+        "default": model is access.models()[0],
+        "formats": list(model.routes_by_format),
+        "family": row.family or route.upstream_model,
+        "vendor": route.vendor,
+        "thinking": row.thinking,
+        "context": row.context,
+        "max_output": row.max_output,
+        "inputs": row.inputs,
+        "efforts": row.efforts,
+        "fast": model.fast_price and {"price": _price(model.fast_price)},
+        "price": _price(model.price),
+    }
+
+
+def model_list(access: Access) -> Json:
+    data = [describe(model, access) for model in access.models()]
+    first, last = (data[0]["id"], data[-1]["id"]) if data else (None, None)
+    return {"object": "list", "data": data, "has_more": False, "first_id": first, "last_id": last}
+
+
+def describe_for_gemini(model: LiveModel) -> Json:
+    return {
+        "name": f"models/{model.row.name}",
+        "displayName": model.row.name,
+        "inputTokenLimit": model.row.context,
+        "outputTokenLimit": model.row.max_output,
+        "supportedGenerationMethods": ["generateContent"],
+        "thinking": model.row.thinking != "none",
+    }
+
+
+def gemini_list(access: Access) -> Json:
+    return {"models": [describe_for_gemini(m) for m in access.models() if "gemini" in m.routes_by_format]}

@@ -1,0 +1,87 @@
+"""The providers' side of a call: one pool of connections, and which routes are cooling down."""
+
+import time
+import urllib.request
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from typing import Any
+
+import aiohttp
+import msgspec
+from django.conf import settings
+from yarl import URL
+
+from gateway.catalog.snapshot import LiveRoute
+from gateway.relay.formats.base import Request, Wire
+
+COOLDOWN_SECONDS = 30
+LOOPBACK = ("127.0.0.1", "localhost", "::1")
+
+
+class Upload(aiohttp.BytesPayload):
+    """A request body that knows whether it left, since a call that never did is free."""
+
+    sent = False
+
+    async def write_with_length(self, *args: Any, **kwargs: Any) -> None:
+        self.sent = True
+        await super().write_with_length(*args, **kwargs)
+
+    def release(self) -> None:
+        """The response keeps its request alive, and an open stream should not keep the prompt."""
+        self._value = b""
+
+
+@cache
+def _proxy(scheme: str, host: str) -> str | None:
+    # aiohttp's `trust_env` would look this up on a thread for every call, and read ~/.netrc too.
+    direct = host in LOOPBACK or urllib.request.proxy_bypass(host)
+    return None if direct else urllib.request.getproxies().get(scheme)
+
+
+@lru_cache(1024)
+def _url(base: str, path: str) -> URL:
+    return URL(base) / path
+
+
+class Upstream:
+    def __init__(self) -> None:
+        self._session = aiohttp.ClientSession(
+            connector=aiohttp.TCPConnector(limit=0),
+            timeout=aiohttp.ClientTimeout(total=None, connect=settings.RELAY_CONNECT_SECONDS),
+            cookie_jar=aiohttp.DummyCookieJar(),  # The session is shared by every user.
+            headers={"user-agent": "tollbridge-gateway", "accept-encoding": "identity"},
+            read_bufsize=2**15,
+        )
+        self._cooling: dict[str, float] = {}
+
+    async def close(self) -> None:
+        await self._session.close()
+
+    def in_order(self, routes: Sequence[LiveRoute], chats_route: str) -> list[LiveRoute]:
+        """The chat's own route, where its cache and signatures hold; then the rest, the cooling last."""
+        now = time.monotonic()
+        return sorted(routes, key=lambda r: (r.label != chats_route, self._cooling.get(r.label, 0) > now))
+
+    def cool_down(self, route: LiveRoute) -> None:
+        self._cooling[route.label] = time.monotonic() + COOLDOWN_SECONDS
+
+    def prepare(self, wire: Wire, request: Request, route: LiveRoute, cap: int) -> tuple[URL, Upload]:
+        path, body = wire.address(request, route, cap)
+        url = _url(route.provider.urls[wire.name], path)
+        if query := request.query | route.provider.query:
+            url = url.with_query(query)
+        return url, Upload(msgspec.json.encode(body), content_type="application/json")
+
+    async def post(
+        self, wire: Wire, request: Request, route: LiveRoute, url: URL, upload: Upload
+    ) -> aiohttp.ClientResponse:
+        headers = {name.lower(): value for name, value in route.provider.headers.items()}
+        headers |= wire.upstream_headers(request, route)
+        if route.key:
+            name = route.provider.auth_header.lower() or wire.auth_header
+            headers[name] = f"Bearer {route.key}" if name == "authorization" else route.key
+        # A redirect would carry the provider's key to wherever it points.
+        return await self._session.post(
+            url, data=upload, headers=headers, allow_redirects=False, proxy=_proxy(url.scheme, url.host or "")
+        )
