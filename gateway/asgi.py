@@ -1,0 +1,21 @@
+import os
+import warnings
+
+from channels.routing import ProtocolTypeRouter, URLRouter
+from django.core.asgi import get_asgi_application
+from django.urls import re_path
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "gateway.settings")
+# WhiteNoise reads its small files synchronously, which Django handles but warns of.
+warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")
+django_application = get_asgi_application()
+
+from gateway.relay.app import Relay  # noqa: E402  (needs the models loaded)
+
+relay = Relay()
+application = ProtocolTypeRouter(
+    {
+        "http": URLRouter([re_path(r"^v1(?:beta)?/", relay), re_path("", django_application)]),  # type: ignore[arg-type]
+        "lifespan": relay.lifespan,
+    }
+)

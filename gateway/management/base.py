@@ -1,0 +1,59 @@
+"""What the operator's commands share."""
+
+import getpass
+import sys
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.exceptions import ValidationError
+from django.core.management.base import BaseCommand, CommandError
+from django.db import OperationalError, connection
+from django.db.migrations.executor import MigrationExecutor
+
+from accounts.models import User
+from billing.models import Plan
+
+
+class OperatorCommand(BaseCommand):
+    """Runs on a migrated database, and calls the method that is named after the chosen action."""
+
+    requires_system_checks = []  # They import every view, which doubles the time to start.
+    suppressed_base_arguments = {
+        *("--version", "--verbosity", "--settings", "--pythonpath", "--traceback"),
+        *("--no-color", "--force-color"),
+    }
+
+    def actions(self, parser: ArgumentParser) -> Any:
+        return parser.add_subparsers(dest="action", required=True)
+
+    def handle(self, *args: Any, action: str = "run", **options: Any) -> None:
+        try:
+            executor = MigrationExecutor(connection)
+        except OperationalError as error:
+            raise CommandError(f"Cannot open the database: {error}. Check DATABASE_URL.") from None
+        if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+            raise CommandError("The database is not up to date. Run `tollbridge-gateway migrate` first.")
+        try:
+            getattr(self, action.replace("-", "_") + "_")(**options)
+        except ValidationError as error:
+            raise CommandError(" ".join(error.messages)) from None
+
+
+def find_person(email: str) -> User:
+    try:
+        return User.objects.get_by_natural_key(email)
+    except User.DoesNotExist:
+        raise CommandError(f"Nobody has the address {email}. Add them with `user add`.") from None
+
+
+def find_plan(name: str) -> Plan:
+    try:
+        return Plan.objects.get(name=name)
+    except Plan.DoesNotExist:
+        known = ", ".join(Plan.objects.order_by("name").values_list("name", flat=True))
+        advice = f"The plans are: {known}." if known else "Add one with `catalog apply`."
+        raise CommandError(f"There is no plan `{name}`. {advice}") from None
+
+
+def read_secret(prompt: str) -> str:
+    return getpass.getpass(prompt) if sys.stdin.isatty() else sys.stdin.readline().rstrip("\r\n")
