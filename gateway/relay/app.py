@@ -3,12 +3,10 @@
 import asyncio
 import logging
 import re
-from collections.abc import Callable
 from functools import cached_property
 from urllib.parse import parse_qs
 
 from accounts.callers import presented_token
-from gateway.relay import listing
 from gateway.relay.access import Access, Directory, unknown_key
 from gateway.relay.admission import admit
 from gateway.relay.batches import UNREACHABLE, Batcher, DatabaseThread
@@ -19,21 +17,15 @@ from gateway.relay.client import Client, ClientLeft, Message, Receive, Send
 from gateway.relay.errors import Refusal, database_down, internal_error, names, quote
 from gateway.relay.formats import WIRES
 from gateway.relay.formats.base import Wire
+from gateway.relay.listing import describe, describe_for_gemini, model_list
 from gateway.relay.upstream import Upstream
 
 log = logging.getLogger(__name__)
 
 ENDPOINTS = {wire.endpoint: wire for wire in WIRES.values()}
-GEMINI_CALL = re.compile(r"/v1beta/models/.+:(generate|streamGenerate)Content")
-LISTINGS: dict[str, Callable[[Access, str], Json]] = {
-    "v1": lambda access, name: (
-        listing.describe(access.model(name), access) if name else listing.model_list(access)
-    ),
-    "v1beta": lambda access, name: (
-        listing.describe_for_gemini(access.model(name)) if name else listing.gemini_list(access)
-    ),
-}
-LISTING = re.compile(r"/(v1|v1beta)/models(?:/(.*))?")
+# Gemini's SDK calls /v1beta or, in newer releases, /v1. Upstream, the first has all that the second has.
+GEMINI_CALL = re.compile(r"/v1(?:beta)?/models/.+:(?:generate|streamGenerate)Content")
+LISTING = re.compile(r"/v1(?:beta)?/models(?:/(.*))?")
 
 
 class Relay:
@@ -88,7 +80,7 @@ class Relay:
             refusal.headers["allow"] = "POST"
             raise refusal
         elif client.method == "GET" and (match := LISTING.fullmatch(client.path)):
-            await client.reply(200, LISTINGS[match[1]](await self._authenticate(client), match[2]))
+            await client.reply(200, _listing(client, await self._authenticate(client), match[1]))
         else:
             served = names([*ENDPOINTS, "/v1/models"])
             raise Refusal(
@@ -103,9 +95,17 @@ class Relay:
         return access
 
 
+def _listing(client: Client, access: Access, name: str | None) -> Json:
+    if not name:
+        return model_list(access)
+    model = access.model(name)
+    return describe_for_gemini(model) if _dialect(client).name == "gemini" else describe(model, access)
+
+
 def _dialect(client: Client) -> Wire:
     """The format whose errors this caller's SDK reads."""
-    if client.path.startswith("/v1beta/"):
+    if client.path.startswith("/v1beta/") or GEMINI_CALL.fullmatch(client.path):
         return WIRES["gemini"]
     anthropic = client.path.startswith("/v1/messages") or "anthropic-version" in client.headers
-    return ENDPOINTS.get(client.path) or WIRES["messages" if anthropic else "chat"]
+    google = "x-goog-api-key" in client.headers
+    return ENDPOINTS.get(client.path) or WIRES["messages" if anthropic else "gemini" if google else "chat"]

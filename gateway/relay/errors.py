@@ -57,7 +57,7 @@ def denied(denial: Denial) -> Refusal:
         message = "The remaining credits are held by calls in progress. Try again when one has finished."
         return Refusal(429, "credits_held", message, retry_after=2)
     when = f"{denial.resets_at:%Y-%m-%dT%H:%M:%SZ}"
-    sums = f"this call needs {to_credits(denial.needed)} credits to start, and {to_credits(denial.room)} are left"
+    sums = f"this call needs {to_credits(denial.needed)} to start, and {to_credits(denial.room)} are left"
     if denial.holder == WHOLE_WALLET:
         code = "credits_spent"
         message = f"Your credits are spent: {sums}. Wait for the reset at {when}, or ask for more."

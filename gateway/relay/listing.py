@@ -35,16 +35,9 @@ def describe(model: LiveModel, access: Access) -> Json:
     }
 
 
-def model_list(access: Access) -> Json:
-    data = [describe(model, access) for model in access.models()]
-    first, last = (data[0]["id"], data[-1]["id"]) if data else (None, None)
-    return {"object": "list", "data": data, "has_more": False, "first_id": first, "last_id": last}
-
-
 def describe_for_gemini(model: LiveModel) -> Json:
     return {
         "name": f"models/{model.row.name}",
-        "displayName": model.row.name,
         "inputTokenLimit": model.row.context,
         "outputTokenLimit": model.row.max_output,
         "supportedGenerationMethods": ["generateContent"],
@@ -52,5 +45,11 @@ def describe_for_gemini(model: LiveModel) -> Json:
     }
 
 
-def gemini_list(access: Access) -> Json:
-    return {"models": [describe_for_gemini(m) for m in access.models() if "gemini" in m.routes_by_format]}
+def model_list(access: Access) -> Json:
+    data = [describe(model, access) for model in access.models()]
+    first, last = (data[0]["id"], data[-1]["id"]) if data else (None, None)
+    for_gemini = [
+        describe_for_gemini(model) for model in access.models() if "gemini" in model.routes_by_format
+    ]
+    paging = {"has_more": False, "first_id": first, "last_id": last}
+    return {"object": "list", "data": data, **paging, "models": for_gemini}

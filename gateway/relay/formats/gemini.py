@@ -55,7 +55,7 @@ class Gemini(Wire):
     )
 
     def read(self, body: Json, path: str, query: str, headers: Mapping[str, str]) -> Request:
-        model, _, method = path.removeprefix("/v1beta/models/").rpartition(":")
+        model, _, method = path.partition("/models/")[2].rpartition(":")
         as_events = {"alt": "sse"} if parse_qs(query).get("alt") == ["sse"] else {}
         return Request(camel(body), headers, model, method == "streamGenerateContent", as_events)
 
