@@ -60,6 +60,20 @@ def cap_of(request):
     return cap
 
 
+def code_of(reply, format="chat"):
+    """The stable code of an error, which must have the format's own shape."""
+    body = reply if isinstance(reply, dict) else reply.json()
+    error = body["error"]
+    assert error["message"]
+    if format == "gemini":
+        assert isinstance(error["code"], int)
+        assert error["status"].isupper()
+        return error["details"][0]["reason"]
+    assert error["type"]
+    assert body["type"] == "error" if format == "messages" else "param" in error
+    return error["code"]
+
+
 def add_standard_catalog(provider):
     """One model for each format, named after it and served only in it."""
     providers = {

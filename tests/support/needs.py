@@ -1,4 +1,4 @@
-"""Tests that need more than Python are skipped with the reason. In CI, where all of it is installed, they fail."""
+"""A test that needs more than Python is skipped with the reason. In CI, which installs it all, it fails."""
 
 import os
 import shutil

@@ -99,8 +99,7 @@ class Gateway:
         key = os.environ.get("TOLLBRIDGE_API_KEY", "")
         if not key.strip():
             raise BridgeError(
-                f"TOLLBRIDGE_API_KEY is not set. Set it to a key for the gateway at {url}; "
-                "its operator makes one with `tollbridge-gateway key add EMAIL`."
+                f"TOLLBRIDGE_API_KEY is not set. Create a key at {url}/keys/ and set it to that."
             )
         return cls(url, fixed_token(key, "TOLLBRIDGE_API_KEY"))
 
