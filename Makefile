@@ -11,7 +11,7 @@ run: setup
 	$(BIN)/tollbridge-gateway serve $(ARGS)
 
 test: setup
-	$(BIN)/pytest $(ARGS)
+	$(BIN)/pytest -n auto --maxprocesses 4 -q $(ARGS)
 
 setup: .venv/.synced
 
