@@ -16,7 +16,7 @@ LAST_USE_PRECISION = timedelta(minutes=1)
 # Plain SQL, because building this query with the ORM would cost more than the rest of a model call.
 LIVE_KEYS = """
     SELECT k.digest, k.last_used_at > %s, CAST(k.only_models AS text),
-           k.user_id, m.team_id, m.cap, k.id, k.cap
+           k.user_id, m.team_id, m.cap, k.id, k.cap, k.requests_per_minute, k.concurrent_calls
     FROM accounts_apikey k
     JOIN accounts_user u ON u.id = k.user_id
     LEFT JOIN accounts_membership m ON m.user_id = u.id
@@ -32,6 +32,8 @@ class Caller:
     member_cap: int | None = None
     key_id: int | None = None
     key_cap: int | None = None
+    key_requests_per_minute: int | None = None
+    key_concurrent_calls: int | None = None
     only_models: tuple[str, ...] = ()
 
 
@@ -54,8 +56,8 @@ def identify(tokens: Sequence[str]) -> list[Caller | None]:
         )
         rows = cursor.fetchall()
     callers = {}
-    for found, used_lately, only_models, user_id, team_id, member_cap, key_id, key_cap in rows:
-        callers[found] = Caller(user_id, team_id, member_cap, key_id, key_cap, tuple(json.loads(only_models)))
+    for found, used_lately, only_models, *columns in rows:
+        caller = callers[found] = Caller(*columns, only_models=tuple(json.loads(only_models)))  # type: ignore[misc]
         if not used_lately:
-            ApiKey.objects.filter(pk=key_id).update(last_used_at=now)
+            ApiKey.objects.filter(pk=caller.key_id).update(last_used_at=now)
     return [callers.get(digests[token]) for token in tokens]

@@ -58,6 +58,8 @@ class ApiKey(models.Model):
     digest = models.CharField(max_length=64, unique=True, editable=False)
     only_models = models.JSONField(default=list, blank=True, help_text="Empty means the whole plan.")
     cap = models.PositiveBigIntegerField(null=True, blank=True, help_text="Millionths of a credit a period.")
+    requests_per_minute = models.PositiveIntegerField(null=True, blank=True)
+    concurrent_calls = models.PositiveIntegerField(null=True, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
     expires_at = models.DateTimeField(null=True, blank=True)
     last_used_at = models.DateTimeField(null=True, blank=True)

@@ -12,6 +12,8 @@ class Plan(models.Model):
     name = models.CharField(max_length=100, unique=True)
     allowance = models.PositiveBigIntegerField(default=0)
     period = models.CharField(max_length=5, choices=[(name, name) for name in LABELS], default="month")
+    requests_per_minute = models.PositiveIntegerField(null=True, blank=True, help_text="For each person.")
+    concurrent_calls = models.PositiveIntegerField(null=True, blank=True, help_text="For each person.")
 
     def __str__(self) -> str:
         return self.name

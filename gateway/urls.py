@@ -2,13 +2,11 @@ from allauth.account.decorators import secure_admin_login
 from django.contrib import admin
 from django.urls import include, path
 
-from gateway.health import healthz
-
 # The console has no sign-in of its own, which would bypass allauth's limits.
 admin.site.login = secure_admin_login(admin.site.login)  # type: ignore[method-assign]
 
 urlpatterns = [
-    path("healthz", healthz),
+    path("", include("gateway.operations.urls")),
     path("api/v1/", include("gateway.api.urls")),
     path("accounts/", include("allauth.urls")),
     path("admin/", admin.site.urls),

@@ -1,0 +1,5 @@
+from django.urls import path
+
+from gateway.operations import health
+
+urlpatterns = [path("healthz", health.healthz)]

@@ -1,0 +1,30 @@
+"""Where the gateway lives, and its secret."""
+
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import environ
+import platformdirs
+from django.core.exceptions import ImproperlyConfigured
+
+from gateway.settings.secret_key import stored_secret_key
+
+env = environ.Env()
+
+DATA_DIR = Path(env.str("TOLLBRIDGE_DATA_DIR", "") or platformdirs.user_data_dir("tollbridge-gateway"))
+DATA_DIR = DATA_DIR.expanduser().resolve()
+DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
+
+PUBLIC_URL = (env.str("TOLLBRIDGE_PUBLIC_URL", "") or "http://127.0.0.1:8000").rstrip("/")
+_public = urlsplit(PUBLIC_URL)
+if _public.scheme not in ("http", "https") or not _public.hostname or _public.path:
+    raise ImproperlyConfigured(
+        f"TOLLBRIDGE_PUBLIC_URL must look like https://gateway.example.com, not {PUBLIC_URL!r}."
+    )
+
+DEBUG = False
+SECRET_KEY = env.str("TOLLBRIDGE_SECRET_KEY", "") or stored_secret_key(DATA_DIR)
+SECRET_KEY_FALLBACKS = env.list("TOLLBRIDGE_OLD_SECRET_KEYS", default=[])
+ALLOWED_HOSTS = [_public.hostname, "127.0.0.1", "localhost", "[::1]"]
+CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _public.scheme == "https"
