@@ -57,7 +57,7 @@ def identify(tokens: Sequence[str]) -> list[Caller | None]:
         rows = cursor.fetchall()
     callers = {}
     for found, used_lately, only_models, *columns in rows:
-        caller = callers[found] = Caller(*columns, only_models=tuple(json.loads(only_models)))  # type: ignore[misc]
+        callers[found] = Caller(*columns, only_models=tuple(json.loads(only_models)))  # type: ignore[misc]
         if not used_lately:
-            ApiKey.objects.filter(pk=caller.key_id).update(last_used_at=now)
+            ApiKey.objects.filter(digest=found).update(last_used_at=now)
     return [callers.get(digests[token]) for token in tokens]

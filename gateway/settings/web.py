@@ -9,6 +9,7 @@ INSTALLED_APPS = [
     "gateway.dashboard",
     "billing",
     "accounts",
+    "accounts.oauth",
     "unfold",
     "django.contrib.admin",
     "django.contrib.auth",
