@@ -1,18 +1,37 @@
 from typing import Any
 
+from django.core.exceptions import ValidationError
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from accounts.models import ApiKey, User
 from accounts.tokens import digest, new_token
 
+KEY_PREFIX = "tbk_"
+MOST_KEYS = 500
+MOST_RATE = 1_000_000
+
+
+def keys_of(user: User) -> QuerySet[ApiKey]:
+    """All but the revoked ones."""
+    return user.keys.filter(revoked_at=None)
+
 
 def create_key(user: User, name: str, **limits: Any) -> tuple[ApiKey, str]:
     """Returns the row and the key itself, which cannot be read again."""
-    token = new_token("tbk_")
+    if keys_of(user).count() >= MOST_KEYS:
+        raise ValidationError(f"A person can have {MOST_KEYS} keys. Revoke one first.")
+    token = new_token(KEY_PREFIX)
     key = ApiKey(user=user, name=name, prefix=token[:10], digest=digest(token), **limits)
     key.full_clean()
     key.save()
     return key, token
+
+
+def change_key(key: ApiKey, **fields: Any) -> None:
+    # Saving the whole row could undo a revocation that came in between.
+    ApiKey.objects.filter(pk=key.pk).update(**fields)
+    key.refresh_from_db()
 
 
 def revoke_key(key: ApiKey) -> None:

@@ -9,6 +9,7 @@ urlpatterns = [
     path("", include("gateway.operations.urls")),
     path("api/v1/", include("gateway.api.urls")),
     path("accounts/", include("allauth.urls")),
+    path("", include("accounts.oauth.urls")),
     path("admin/", admin.site.urls),
     path("", include("gateway.dashboard.urls")),
 ]

@@ -1,13 +1,15 @@
 from django.urls import path, re_path
 from drf_spectacular.views import SpectacularJSONAPIView
 
-from gateway.api import account, calls, errors
+from gateway.api import account, calls, errors, keys
 from gateway.runs import api as runs
 
 urlpatterns = [
     path("me", account.MeView.as_view()),
     path("usage", account.UsageView.as_view()),
     path("calls", calls.CallList.as_view()),
+    path("keys", keys.KeyList.as_view()),
+    path("keys/<int:id>", keys.KeyDetail.as_view()),
     path("runs", runs.RunList.as_view()),
     path("runs/<uuid:id>", runs.RunDetail.as_view()),
     path("schema", SpectacularJSONAPIView.as_view()),

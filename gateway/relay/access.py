@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from django.conf import settings
 
 from accounts.callers import Caller, identify
+from accounts.oauth.models import ACCESS_PREFIX
 from billing.store import select
 from gateway.catalog.snapshot import LiveModel, LivePlan, load_plans
 from gateway.relay.errors import Refusal, names, quote
@@ -38,6 +39,8 @@ class Access:
 
 
 def unknown_key(token: str) -> Refusal:
+    if token.startswith(ACCESS_PREFIX):
+        return Refusal(401, "invalid_key", "This sign-in has expired or was revoked. Run `tollbridge login`.")
     problem = "This API key is unknown, expired or revoked" if token else "The request has no API key"
     return Refusal(401, "invalid_key", f"{problem}. Create one at {settings.PUBLIC_URL}/keys/.")
 

@@ -1,0 +1,8 @@
+from accounts.models import User
+from billing.wallets import paying_wallet
+from gateway.catalog.models import Offer
+
+
+def models_of(user: User) -> list[str]:
+    """The names of the models in the plan that the person spends from."""
+    return list(Offer.objects.filter(plan=paying_wallet(user).plan).values_list("model__name", flat=True))
