@@ -12,10 +12,13 @@ django_application = get_asgi_application()
 
 from gateway.relay.app import Relay  # noqa: E402  (needs the models loaded)
 
+# The last three are what an SDK calls when /v1 is missing from its base URL; the relay says so.
+RELAY_PATHS = r"^(?:v1/|v1beta/|chat/completions|responses|models$)"
+
 relay = Relay()
 application = ProtocolTypeRouter(
     {
-        "http": URLRouter([re_path(r"^v1(?:beta)?/", relay), re_path("", django_application)]),  # type: ignore[arg-type]
+        "http": URLRouter([re_path(RELAY_PATHS, relay), re_path("", django_application)]),  # type: ignore[arg-type]
         "lifespan": relay.lifespan,
     }
 )

@@ -1,6 +1,5 @@
 """Applies a catalog: all of it or none, and only what it names."""
 
-import difflib
 import re
 from collections.abc import Callable, Iterable
 from typing import Any, TypeVar
@@ -10,6 +9,7 @@ from django.db import models, transaction
 
 from billing.amounts import to_millionths
 from billing.models import Plan
+from gateway.catalog.mistakes import explain, hint
 from gateway.catalog.models import Model, Offer, Provider, Route
 from gateway.catalog.schema import NAME, ModelSection, PlanSection, ProviderSection, Section
 
@@ -26,7 +26,7 @@ def apply_catalog(catalog: Values) -> list[str]:
     """Returns a line for each thing that changed."""
     for unknown in catalog.keys() - PARTS.keys():
         raise CatalogError(
-            f"[{unknown}]: a catalog has only providers, models and plans{_hint(unknown, PARTS)}"
+            f"[{unknown}]: a catalog has only providers, models and plans{hint(unknown, PARTS)}"
         )
     changes = []
     for part, (schema, apply) in PARTS.items():
@@ -49,25 +49,15 @@ def _checked(name: str, section: object, schema: type[Section]) -> Values:
     try:
         values: Values = msgspec.to_builtins(msgspec.convert(section, schema))
     except msgspec.ValidationError as error:
-        message = str(error).replace("`$.", "`")
-        if unknown := re.search(r"unknown field `([^`]*)`$", message):
-            field = unknown[1]
-            message += _hint(field, schema.__struct_fields__)
-            if field[:1].isdigit():
-                message += f'; a name with a dot needs quotes, such as "{name}.{field}"'
-        raise CatalogError(message) from None
+        raise CatalogError(explain(error, name)) from None
     return values
-
-
-def _hint(word: str, known: Iterable[str]) -> str:
-    return "".join(f"; did you mean `{close}`?" for close in difflib.get_close_matches(word, list(known), 1))
 
 
 def _named(table: type[Row], name: str) -> Row:
     row = table.objects.filter(name=name).first()
     if row is None:
-        hint = _hint(name, table.objects.values_list("name", flat=True))
-        raise CatalogError(f"there is no {table._meta.model_name} `{name}`{hint}")
+        close = hint(name, table.objects.values_list("name", flat=True))
+        raise CatalogError(f"there is no {table._meta.model_name} `{name}`{close}")
     return row
 
 
@@ -100,6 +90,13 @@ def _replace(table: type[models.Model], owner: Values, wanted: list[Values]) -> 
 
 
 def _provider(name: str, values: Values) -> list[str]:
+    stored: Values = dict(Provider.objects.filter(name=name).values().first() or {})
+    for table in values.keys() & {"urls", "headers", "query"}:  # An empty value removes an entry.
+        values[table] = {
+            key: value for key, value in (stored.get(table, {}) | values[table]).items() if value
+        }
+    if values.get("urls") == {}:
+        raise CatalogError("`urls` needs at least one format")
     return _store(Provider, name, values, ["urls"])[1]
 
 

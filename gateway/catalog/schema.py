@@ -18,6 +18,12 @@ Upstream = Annotated[str, Meta(pattern=r"^[!-~]{1,200}\Z")]
 HeaderName = Annotated[str, Meta(pattern=r"^[A-Za-z0-9_-]{0,100}\Z")]
 HeaderValue = Annotated[str, Meta(pattern=r"^[ -~]*\Z")]
 Variable = Annotated[str, Meta(pattern=r"^([A-Za-z_][A-Za-z0-9_]{0,99})?\Z")]
+ADDED_BY_SDK = {
+    "chat": ("/chat/completions",),
+    "responses": ("/responses",),
+    "messages": ("/v1/messages", "/v1"),
+    "gemini": ("/v1beta/models", "/v1beta"),
+}
 
 
 class Section(Struct, forbid_unknown_fields=True):
@@ -36,7 +42,13 @@ class ProviderSection(Section):
 
     def __post_init__(self) -> None:
         for name, address in (self.urls or {}).items():
+            if not address:
+                continue
             url = URL(address)
+            if ending := next(filter(url.path.rstrip("/").endswith, ADDED_BY_SDK[name]), None):
+                raise ValueError(
+                    f"`urls.{name}` must be a base URL; leave off {ending}, which is added to it"
+                )
             if url.scheme not in ("http", "https") or not url.host or url.query or url.fragment or url.user:
                 raise ValueError(
                     f"`urls.{name}` must be a base URL such as https://acme.example/v1;"

@@ -1,6 +1,7 @@
 """The page where a person manages their API keys."""
 
 from datetime import timedelta
+from uuid import uuid4
 
 from django import forms
 from django.conf import settings
@@ -65,14 +66,19 @@ class KeyForm(forms.Form):
 def key_list(request: HttpRequest) -> HttpResponse:
     assert isinstance(request.user, User)
     form = KeyForm(request.POST or None, request.user)
+    # Reloading the page posts its form again, which must not make a second key.
+    once = request.POST.get("once")
+    if once and once == request.session.get("key_form"):
+        return redirect("keys")
     if token := form.create():
+        request.session["key_form"] = once
         form = KeyForm(None, request.user)
     keys = [
         (key, key.cap is not None and to_credits(key.cap))
         for key in keys_of(request.user).order_by("-created_at")
     ]
     context = {"form": form, "token": token, "keys": keys, "url": settings.PUBLIC_URL, "now": timezone.now()}
-    return render(request, "dashboard/keys.html", context)
+    return render(request, "dashboard/keys.html", context | {"once": uuid4()})
 
 
 @login_required

@@ -11,7 +11,7 @@ from gateway.catalog.snapshot import LiveModel
 from gateway.relay.access import Access
 from gateway.relay.body import decode, only_fields
 from gateway.relay.client import Client
-from gateway.relay.errors import Refusal, names, quote, unsupported
+from gateway.relay.errors import Refusal, invalid, names, quote, unsupported
 from gateway.relay.estimate import PromptSize, prompt_size
 from gateway.relay.formats import WIRES
 from gateway.relay.formats.base import Request, Wire
@@ -74,6 +74,10 @@ def _vet(wire: Wire, request: Request, model: LiveModel) -> None:
     if request.fast and not model.fast_price:
         raise unsupported(
             "speed" if "speed" in request.body else "service tier", f"{name} has no fast variant here"
+        )
+    if request.least_output > model.row.max_output:
+        raise invalid(
+            "thinking.budget_tokens", f"below {model.row.max_output}, the most output that {name} gives here"
         )
     for media in request.media:
         if media.kind != "text" and media.kind not in model.row.inputs:

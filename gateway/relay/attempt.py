@@ -125,21 +125,26 @@ class Attempt:
             raise self._rejection(response.status, bytes(body))
         if not self.wire.watch(bytes(body), self.meter):
             raise Refusal(502, "provider_error", "The provider's reply was not JSON. Try again.")
+        if self.meter.failed and not self.meter.tokens:  # An error that came with a 200.
+            raise self._rejection(502, bytes(body))
         self.kept = body
         self.meter.done = self.meter.usage_is_final = True
 
     def _rejection(self, status: int, body: bytes) -> Refusal:
-        # Gemini answers a bad key with 400.
-        if status in (401, 402, 403) or (status == 400 and b'"API_KEY_INVALID"' in body):
+        # Gemini answers a bad key with 400, and OpenRouter a prompt that it will not take with 403.
+        bad_key = status == 400 and b'"API_KEY_INVALID"' in body
+        if bad_key or status in (401, 402) or (status == 403 and b"flagged" not in body):
             log.error("Route %s refused the gateway's key or account (%s)", self.route.label, status)
             return operators_fault("provider_auth", f"The provider refused the gateway's account ({status}).")
         if status < 400:
             log.error("Route %s answered %s; check its URL", self.route.label, status)
             return operators_fault("provider_error", f"The provider's address answered {status}.")
-        rejection = Rejected(status, "provider_error", f"The provider answered {status}.")
+        body = self._without_key(body)
+        said = " ".join(body[:300].decode(errors="replace").split())
+        rejection = Rejected(status, "provider_error", f"The provider answered {status}: {said}")
         rejection.headers |= self.headers
         if self.wire.watch(body, Meter()):
-            rejection.body = self._without_key(body)
+            rejection.body = body
         return rejection
 
     def _without_key(self, data: bytes) -> bytes:

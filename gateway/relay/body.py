@@ -5,6 +5,8 @@ provider's parser cannot read a repeated or oddly escaped key differently from o
 """
 
 import codecs
+import contextlib
+import re
 from collections.abc import Container
 from typing import Any
 
@@ -17,10 +19,17 @@ Json = dict[str, Any]
 # Decimal numbers stay as they were written.
 _decoder = msgspec.json.Decoder(Json, float_hook=lambda text: msgspec.Raw(text.encode()))
 
+# JavaScript writes half of an emoji when it cuts a string, and a chat that holds one would be stuck.
+# The first two alternatives step over an escaped backslash and a whole pair.
+_HALF_PAIR = re.compile(rb"(?i)(\\\\|\\ud[89ab]\w\w\\ud[c-f]\w\w)|\\ud[89a-f]\w\w")
+
 
 def decode(raw: bytes) -> Json:
     try:
-        return _decoder.decode(raw.removeprefix(codecs.BOM_UTF8))
+        raw = raw.removeprefix(codecs.BOM_UTF8)
+        with contextlib.suppress(msgspec.DecodeError):
+            return _decoder.decode(raw)
+        return _decoder.decode(_HALF_PAIR.sub(lambda match: match[1] or rb"\ufffd", raw))
     except (ValueError, RecursionError) as error:
         message = f"The request body is not a valid JSON object ({error}). Send UTF-8 JSON, uncompressed."
         raise Refusal(400, "malformed_json", message) from None

@@ -81,7 +81,7 @@ class ModelCall:
     ) -> asyncio.Task[None]:
         status = status_of(attempt, failed=bool(failure), left=left)
         error = failure.code if failure else "provider_error" if attempt.meter.failed else ""
-        return self.cashier.settle(outcome_of(self.call, ticket, attempt, status, error, last.cache_share))
+        return self.cashier.settle(outcome_of(self.call, ticket, attempt, status, error, last))
 
     async def _finish(
         self, attempt: Attempt, failure: Refusal | None, settlement: asyncio.Task[None]

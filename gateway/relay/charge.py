@@ -8,6 +8,7 @@ from billing.tickets import Outcome, Ticket
 from gateway.relay.admission import Admitted
 from gateway.relay.attempt import Attempt
 from gateway.relay.estimate import fair_tokens
+from gateway.relay.history import LastCall
 
 
 def status_of(attempt: Attempt, *, failed: bool, left: bool) -> Call.Status:
@@ -31,7 +32,7 @@ def needs_estimate(attempt: Attempt, status: Call.Status) -> bool:
 
 
 def outcome_of(
-    call: Admitted, ticket: Ticket, attempt: Attempt, status: Call.Status, error: str, cache_share: float
+    call: Admitted, ticket: Ticket, attempt: Attempt, status: Call.Status, error: str, last: LastCall
 ) -> Outcome:
     now, meter, model = asyncio.get_running_loop().time(), attempt.meter, call.model
     estimated = needs_estimate(attempt, status)
@@ -41,7 +42,7 @@ def outcome_of(
         tokens = meter.tokens
     else:
         unseen = _unseen_seconds(call, attempt, status, now)
-        tokens = fair_tokens(meter, call.prompt, cache_share, unseen, ticket.output_cap)
+        tokens = fair_tokens(meter, call.prompt, last, unseen, ticket.output_cap)
     if call.request.hour_cache and call.wire.name == "chat":  # This format does not report the split.
         tokens.cache_write_1h = tokens.cache_write
 

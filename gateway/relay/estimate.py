@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from billing.prices import Tokens
-from gateway.relay.media import Media, tokens_of
+from gateway.relay.history import LastCall
+from gateway.relay.media import TOKENS_PER_PAGE, Media, tokens_of, unmeasured_tokens
 from gateway.relay.meter import Meter
 
 BYTES_PER_TOKEN = 4
@@ -28,20 +29,22 @@ def _most_tokens(text: bytes) -> int:
 
 def prompt_size(encoded: bytes, media: Sequence[Media], has_tools: bool, context: int) -> PromptSize:
     inline = "".join(item.data for item in media).encode()
-    media_tokens = min(context, sum(tokens_of(item, context) for item in media))
+    measured = [tokens_of(item) for item in media]
+    most = sum(
+        unmeasured_tokens(item, context) if n is None else n for item, n in zip(media, measured, strict=True)
+    )
+    # The media figures are upper bounds, at about three times the usual.
+    usual = sum(TOKENS_PER_PAGE if n is None else n // 3 for n in measured)
     text_tokens = _most_tokens(encoded) - _most_tokens(inline)
     return PromptSize(
-        cautious=text_tokens + media_tokens + TOOL_PREAMBLE_TOKENS * has_tools,
-        # The media figures are upper bounds, at about three times the usual.
-        fair=(len(encoded) - len(inline)) // BYTES_PER_TOKEN + min(media_tokens // 3, 5_000 * len(media)),
+        cautious=text_tokens + min(context, most) + TOOL_PREAMBLE_TOKENS * has_tools,
+        fair=(len(encoded) - len(inline)) // BYTES_PER_TOKEN + min(context, usual),
     )
 
 
-def fair_tokens(
-    meter: Meter, prompt: PromptSize, cache_share: float, unseen_seconds: float, cap: int
-) -> Tokens:
+def fair_tokens(meter: Meter, prompt: PromptSize, last: LastCall, unseen_seconds: float, cap: int) -> Tokens:
     """Keeps what the provider reported, and fills in the rest from what was sent and received."""
-    cached = int(prompt.fair * cache_share)
+    cached = last.cached_part(prompt.fair)
     tokens = meter.tokens or Tokens(fresh_input=prompt.fair - cached, cache_read=cached)
     thinking = max(meter.thought_length // BYTES_PER_TOKEN, int(unseen_seconds * HIDDEN_TOKENS_PER_SECOND))
     answer = -(-meter.answer_length // BYTES_PER_TOKEN)

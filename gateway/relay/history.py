@@ -10,6 +10,11 @@ from billing.store import select
 class LastCall:
     route: str = ""
     cache_share: float = 0
+    prompt: int = 0
+
+    def cached_part(self, prompt: int) -> int:
+        """Of the next prompt. No more can come from the cache than the last call could have left there."""
+        return min(int(prompt * self.cache_share), self.prompt)
 
 
 def last_call(user_id: int, chat: UUID, model: str) -> LastCall:
@@ -24,4 +29,4 @@ def last_call(user_id: int, chat: UUID, model: str) -> LastCall:
     if not rows:
         return LastCall()
     route, fresh, read, write = rows[0]
-    return LastCall(route, read / max(1, fresh + read + write))
+    return LastCall(route, read / max(1, fresh + read + write), fresh + read + write)

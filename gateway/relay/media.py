@@ -6,7 +6,7 @@ import io
 import math
 from dataclasses import dataclass
 
-# Each is at or above the highest figure that the three large providers publish.
+# Meant as upper bounds. What a provider bills beyond them and the balance is the operator's shortfall.
 PIXELS_PER_TOKEN = 400
 IMAGE_TOKENS = range(2_300, 16_001)  # Providers give small images a minimum, and shrink large ones.
 TOKENS_PER_PAGE = 5_000
@@ -32,12 +32,17 @@ def from_url(url: str, kind: str) -> Media:
     return Media(kind_of(head), data)
 
 
-def tokens_of(media: Media, context: int) -> int:
-    """What cannot be measured could be as large as the model takes."""
+def tokens_of(media: Media) -> int | None:
+    """None for a link, or a file that cannot be read."""
     with contextlib.suppress(Exception):  # Each parser has many ways to reject a file.
         if media.data:
-            return min(context, _measure(media.kind, base64.urlsafe_b64decode(media.data + "==")))
-    return min(context, IMAGE_TOKENS[-1]) if media.kind == "image" else context
+            return _measure(media.kind, base64.urlsafe_b64decode(media.data + "=="))
+    return None
+
+
+def unmeasured_tokens(media: Media, context: int) -> int:
+    """What cannot be measured could be as large as the model takes."""
+    return IMAGE_TOKENS[-1] if media.kind == "image" else context
 
 
 def _measure(kind: str, content: bytes) -> int:

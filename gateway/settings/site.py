@@ -1,6 +1,8 @@
 """Where the gateway lives, and its secret."""
 
+import os
 from pathlib import Path
+from typing import Any
 from urllib.parse import urlsplit
 
 import environ
@@ -9,7 +11,18 @@ from django.core.exceptions import ImproperlyConfigured
 
 from gateway.settings.secret_key import stored_secret_key
 
-env = environ.Env()
+
+class Environment(environ.Env):  # type: ignore[misc]
+    def get_value(self, var: str, *args: Any, **kwargs: Any) -> Any:
+        try:
+            return super().get_value(var, *args, **kwargs)
+        except ValueError as error:
+            raise ImproperlyConfigured(f"{var} is not valid: {error}.") from None
+
+
+# Compose files pass a variable that was left out as an empty one.
+env = Environment()
+env.ENVIRON = {name: value for name, value in os.environ.items() if value}
 
 DATA_DIR = Path(env.str("TOLLBRIDGE_DATA_DIR", "") or platformdirs.user_data_dir("tollbridge-gateway"))
 DATA_DIR = DATA_DIR.expanduser().resolve()

@@ -34,6 +34,10 @@ def test_a_person_a_key_and_credits(plan, monkeypatch):
     assert identify([printed.strip()])[0].user_id == user.pk
     assert printed[10:-1] not in str(ApiKey.objects.filter(user=user).values())
 
+    assert run("key", "list", "dev@example.com").startswith(f"{printed[:10]}  'laptop', last used")
+    run("key", "revoke", printed[:10])
+    assert identify([printed.strip()]) == [None]
+
     run("credits", "grant", "dev@example.com", "12.000001")
     run("user", "plan", "dev@example.com", (other := add_plan()).name)
     wallet = Wallet.objects.get(user=user)
@@ -81,3 +85,12 @@ def test_a_new_gateway_says_what_to_do_next(new_gateway, tmp_path):
     assert f"{new_gateway.url}/setup/" in said
     for private in (tmp_path / "data", tmp_path / "data" / "secret-key"):
         assert stat.S_IMODE(private.stat().st_mode) & 0o077 == 0
+
+
+def test_help_and_a_wrong_setting(new_gateway):
+    overview = new_gateway.manage("--help").stdout
+    assert ("catalog" in overview, "flush" in overview) == (True, False)
+    new_gateway.env["TOLLBRIDGE_MAX_BODY_MB"] = "50MB"
+    assert new_gateway.manage("migrate", check=False).stderr.startswith(
+        "Error: TOLLBRIDGE_MAX_BODY_MB is not valid"
+    )

@@ -33,6 +33,7 @@ class Chat(OpenAIWire):
     def vet(self, request: Request) -> None:
         super().vet(request)
         body = request.body
+        positive(body, "n")
         only_values(body, "n", (1,))
         only_values(body, "modalities", (["text"],))
         request.cap = min(filter(None, (positive(body, name) for name in CAP_FIELDS)), default=None)

@@ -41,8 +41,8 @@ class Responses(OpenAIWire):
         self._vet_tools(body)
         for item in children(body, "input"):
             kind = only_values(item, "type", ITEMS, "input[].")
-            has_body = any(item.get(name) for name in ("encrypted_content", "content", "role"))
-            if kind in (None, "reasoning", "compaction") and item.get("id") and not has_body:
+            has_body = item.get("encrypted_content") or item.get("content")
+            if kind in (None, "message", "reasoning", "compaction") and item.get("id") and not has_body:
                 raise unsupported("input[].id", f"{NOT_STORED}, with reasoning as `encrypted_content`")
             self._vet_tools(item)
             outputs = children(item, "output") if kind != "shell_call_output" else []

@@ -75,7 +75,9 @@ def test_the_page_shows_a_key_once(account):
         "only_models": ["chat", "gemini"],
         "concurrent_calls": 2,
     }
+    form["once"] = "as the page gave it"
     [token] = re.findall(r"tbk_\w{48}", browser.post("/keys/", data=form).text)
+    assert browser.post("/keys/", data=form).status_code == 302  # A reload makes no second key.
     page = browser.get("/keys/").text
     assert token not in page
     assert all(text in page for text in ("&lt;i&gt;ci", "chat, gemini", "0 credits a period", "2 at once"))

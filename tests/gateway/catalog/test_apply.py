@@ -85,6 +85,11 @@ def test_only_what_the_file_names_changes(apply):
         ("messages =", "anthropic =", r"\[providers.acme\].*'anthropic'"),
         ("https://acme.example/v1", "acme.example", "`urls.chat` must be a base URL"),
         ('"ACME_KEY"', '"sk-not-a-variable"', "`api_key_env`"),
+        ('"ACME_KEY"', '"sk-123"', "use `catalog key`"),
+        ('"week"', '"weekly"', "one of day, week, month"),
+        ("output = 1500", "ouput = 1500", "did you mean `output`"),
+        ("acme.example/v1", "acme.example/v1/chat/completions", "leave off /chat/completions"),
+        ('"https://acme.example"', '"https://acme.example/v1/"', "leave off /v1"),
         ("[models.swift]", "[models.swift-2.5]", 'needs quotes, such as "swift-2.5"'),
         ("[models.swift]", '[models."a/b"]', "a name is"),
         ("[plans.team]", "[plan.team]", "did you mean `plans`"),
@@ -126,3 +131,11 @@ def test_removing(apply):
     call_command("catalog", "remove", "model", "swift")
     call_command("catalog", "remove", "provider", "acme")
     assert [offer.model.name for offer in Plan.objects.get(name="team").offers.all()] == ["chat"]
+
+
+def test_a_providers_urls_are_merged(apply):
+    apply(CATALOG)
+    apply('[providers.acme]\nurls.gemini = "https://acme.example"\nurls.chat = ""')
+    assert Provider.objects.get(name="acme").urls.keys() == {"messages", "gemini"}
+    with pytest.raises(CommandError, match="at least one format"):
+        apply('[providers.spare]\nurls.chat = ""')

@@ -215,3 +215,14 @@ def test_daphne_serves_the_same_call(gateway, provider, tmp_path):
             next(reply.iter_lines())
         wait_until(provider.requests[1].abandoned.is_set)
         assert account.settled_calls()[0]["status"] == "cancelled"
+
+
+def test_half_an_emoji_is_replaced(account, provider):
+    provider.script(Reply("Hi"))
+    path, body = request_for("chat", prompt="😀 \\ud83d cut \ud83d")
+    assert account.post(path, content=json.dumps(body)).status_code == 200
+    assert provider.requests[0].body["messages"][0]["content"] == "😀 \\ud83d cut \ufffd"
+
+
+def test_a_base_url_without_v1_is_explained(account):
+    assert "/v1/chat/completions" in account.post("/chat/completions", {}).json()["error"]["message"]
