@@ -26,6 +26,11 @@ def test_a_run_imports_only_the_sdk_it_needs(bridge, provider):
     assert imported_by(bridge, "run", "Go.", "--model", "gemini/scripted") & SDKS == {"google.genai"}
 
 
+def test_keyring_is_imported_only_for_what_is_in_the_keychain(bridge, stand_in):
+    assert bridge("login", stand_in.url, "--api-key", stdin=b"key").code == 0
+    assert "keyring" not in imported_by(bridge, "whoami")
+
+
 def test_version(bridge):
     assert bridge.installed("--version").out == f"tollbridge {version('tollbridge')}\n"
 

@@ -2,7 +2,7 @@ import pytest
 
 from tests.support.provider import Reply
 from tollbridge.errors import BridgeError
-from tollbridge.network import check_url
+from tollbridge.network import check_url, origin_of
 
 
 def test_a_config_saved_by_windows_reads_the_same(bridge):
@@ -37,7 +37,7 @@ def test_a_mistake_in_the_config_is_named(bridge, content, named):
 @pytest.mark.parametrize(
     ("model", "environment", "named"),
     [
-        ("swift", {}, "TOLLBRIDGE_API_KEY is not set"),
+        ("swift", {}, "Run `tollbridge login http://127.0.0.1:8000`, or set TOLLBRIDGE_API_KEY"),
         ("swift", {"TOLLBRIDGE_URL": "localhost:8000"}, "TOLLBRIDGE_URL must start with"),
         ("nowhere/x", {}, "[providers.nowhere]"),
         ("chat/", {}, "names no model"),
@@ -64,6 +64,19 @@ def test_a_key_never_travels_over_plain_http_beyond_loopback(url):
 @pytest.mark.parametrize("url", ["https://gateway.example", "http://localhost:8000", "http://[::1]:8000"])
 def test_https_and_loopback_may_carry_a_key(url):
     assert check_url(url + "/", "TOLLBRIDGE_URL", carries_key=True) == url
+
+
+@pytest.mark.parametrize(
+    ("url", "origin"),
+    [
+        ("HTTPS://Gateway.Example:443/keys/?a#b", "https://gateway.example"),
+        ("https://gateway.example@other.example:8443", "https://other.example:8443"),
+        ("http://[::1]:8000/", "http://[::1]:8000"),
+        ("https://b\u00fccher.example", "https://xn--bcher-kva.example"),
+    ],
+)
+def test_an_origin_is_spelt_one_way(url, origin):
+    assert origin_of(url) == origin
 
 
 def test_a_provider_needs_no_key(bridge, provider):

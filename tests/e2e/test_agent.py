@@ -182,7 +182,7 @@ def test_a_wrong_key_model_or_address_is_explained(bridge, account):
     assert (result.code, result.err) == (1, f"tollbridge: {refusal.json()['error']['message']}\n")
 
     bridge.env["TOLLBRIDGE_URL"] = f"http://127.0.0.1:{free_port()}"
-    assert "(TOLLBRIDGE_URL) failed" in bridge("usage").err
+    assert f"the gateway at {bridge.env['TOLLBRIDGE_URL']} failed" in bridge("usage").err
 
 
 def test_models_usage_and_whoami(bridge, account):

@@ -5,6 +5,7 @@ import io
 import json
 import os
 import select
+import shlex
 import subprocess
 import sys
 from dataclasses import dataclass
@@ -15,11 +16,17 @@ import psutil
 import pytest
 
 from tests.support.provider import Reply, ToolCall
+from tests.support.services import wait_until
 from tollbridge.cli.main import main
 
 EXECUTABLE = Path(sys.executable).with_name("tollbridge")
 OWN_KEY = "own-key-123"
 PATIENCE = 90
+# No test may reach the developer's keychain or browser, or depend on how they are logged in.
+NOT_INHERITED = tuple(
+    "TOLLBRIDGE_ DBUS_ KEYRING_ DISPLAY WAYLAND_ SSH_ WSL_ VSCODE_ REMOTE_CONTAINERS CODESPACES".split()
+)
+NO_DESKTOP = {"PYTHON_KEYRING_BACKEND": "keyring.backends.fail.Keyring", "BROWSER": "false"}
 
 
 @dataclass
@@ -42,8 +49,8 @@ class Bridge:
         self.home = folder / "home"
         self.project = folder / "project"
         self.project.mkdir()
-        self.env = {name: value for name, value in os.environ.items() if not name.startswith("TOLLBRIDGE_")}
-        self.env |= {"TOLLBRIDGE_HOME": str(self.home), "OWN_SECRET": OWN_KEY}
+        self.env = {name: value for name, value in os.environ.items() if not name.startswith(NOT_INHERITED)}
+        self.env |= NO_DESKTOP | {"TOLLBRIDGE_HOME": str(self.home), "OWN_SECRET": OWN_KEY}
         self("trust")
         self.configure()
 
@@ -57,6 +64,26 @@ class Bridge:
 
     def allow(self, *commands):
         self.configure(f"commands.allow = {json.dumps(commands)}")
+
+    def catch_browser(self):
+        """Install a browser that only notes its address. Returns a function that waits for that."""
+        note = self.home.with_name("opened")
+        note.write_text("")
+        self.env["BROWSER"] = shlex.join(["sh", "-c", 'echo "$1" | tee "$0"', str(note), "%s"])
+        return lambda: wait_until(note.read_text, PATIENCE).strip()
+
+    def secret_files(self):
+        return list(self.home.glob("secrets/*.json"))
+
+    def stored(self):
+        """The one sign-in, from its file."""
+        (path,) = self.secret_files()
+        return json.loads(json.loads(path.read_text())["value"])
+
+    def change_stored(self, **fields):
+        (path,) = self.secret_files()
+        record = json.loads(path.read_text()) | {"value": json.dumps(self.stored() | fields)}
+        path.write_text(json.dumps(record))
 
     def write(self, name, content):
         path = self.project / name
@@ -102,8 +129,7 @@ class Bridge:
 
     def installed(self, *arguments):
         with self.process(*arguments) as process:
-            out, err = process.communicate(timeout=PATIENCE)
-        return Result(process.returncode, out, err)
+            return finish(process)
 
     @contextlib.contextmanager
     def terminal(self, *arguments):
@@ -112,7 +138,9 @@ class Bridge:
         self.env.pop("NO_COLOR", None)
         with (
             os.fdopen(ours, "r+b", buffering=0) as device,
-            self.process(*arguments, stdin=theirs, stdout=theirs, stderr=theirs) as process,
+            self.process(
+                *arguments, stdin=theirs, stdout=theirs, stderr=theirs, start_new_session=True
+            ) as process,
         ):
             os.close(theirs)
             yield Terminal(process, device)
@@ -133,6 +161,11 @@ class Terminal:
 
     def type(self, text):
         self._device.write(text.encode())
+
+
+def finish(process):
+    out, err = process.communicate(timeout=PATIENCE)
+    return Result(process.returncode, out, err)
 
 
 def has_ended(pid):

@@ -1,7 +1,8 @@
-"""The bridge's own folder: settings, trusted folders and chats, readable by their owner alone."""
+"""The bridge's own folder: settings, secrets, trusted folders and chats, readable by their owner alone."""
 
 import hashlib
 import os
+import tempfile
 import uuid
 from dataclasses import dataclass
 from pathlib import Path
@@ -17,8 +18,22 @@ def private_opener(path: str, flags: int) -> int:
     return os.open(path, flags, 0o600)
 
 
-def _folder_key(folder: Path) -> str:
-    return hashlib.sha256(os.fsencode(folder)).hexdigest()[:32]
+def write_private(path: Path, content: bytes) -> None:
+    """Replace a file whole or not at all, with one that only its owner can read."""
+    descriptor, name = tempfile.mkstemp(dir=path.parent)
+    draft = Path(name)
+    try:
+        with os.fdopen(descriptor, "wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(descriptor)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _key(name: Path | str) -> str:
+    return hashlib.sha256(os.fsencode(name)).hexdigest()[:32]
 
 
 @dataclass(frozen=True)
@@ -41,32 +56,48 @@ class Home:
         """A random id that tells installations apart and says nothing about the machine."""
         path = self._subfolder() / "install-id"
         if not path.exists() or not path.stat().st_size:
-            self._write(path, str(uuid.uuid4()).encode())
+            write_private(path, str(uuid.uuid4()).encode())
         try:
             return str(uuid.UUID(path.read_text(encoding="ascii").strip()))
         except ValueError:
             raise BridgeError(f"{path} does not hold a UUID. Delete it to get a new one.") from None
 
+    @property
+    def gateway_path(self) -> Path:
+        return self.path / "gateway"
+
+    def gateway(self) -> str | None:
+        """The address of the last login."""
+        try:
+            return self.gateway_path.read_text(encoding="utf-8-sig", errors="replace").strip()
+        except FileNotFoundError:
+            return None
+
+    def remember_gateway(self, url: str) -> None:
+        self._subfolder()
+        write_private(self.gateway_path, f"{url}\n".encode())
+
+    def secret_path(self, name: str) -> Path:
+        return self._subfolder("secrets") / f"{_key(name)}.json"
+
+    def secret_paths(self) -> list[Path]:
+        return list(self.path.glob("secrets/*.json"))
+
     def chats_of(self, folder: Path) -> Path:
-        return self._subfolder("chats", _folder_key(folder))
+        return self._subfolder("chats", _key(folder))
 
     # One marker file for each folder, so that two bridges never rewrite the same list.
     def trusts(self, folder: Path) -> bool:
-        return (self.path / "trusted" / _folder_key(folder)).exists()
+        return (self.path / "trusted" / _key(folder)).exists()
 
     def trust(self, folder: Path) -> None:
-        self._write(self._subfolder("trusted") / _folder_key(folder), os.fsencode(folder))
+        write_private(self._subfolder("trusted") / _key(folder), os.fsencode(folder))
 
     def revoke_trust(self, folder: Path) -> None:
-        (self.path / "trusted" / _folder_key(folder)).unlink(missing_ok=True)
+        (self.path / "trusted" / _key(folder)).unlink(missing_ok=True)
 
     def _subfolder(self, *names: str) -> Path:
         for depth in range(len(names) + 1):
             folder = self.path.joinpath(*names[:depth])
             folder.mkdir(mode=0o700, parents=True, exist_ok=True)
         return folder
-
-    @staticmethod
-    def _write(path: Path, content: bytes) -> None:
-        with open(path, "wb", opener=private_opener) as file:
-            file.write(content)

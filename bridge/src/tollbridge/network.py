@@ -4,6 +4,7 @@ import ipaddress
 import time
 from collections.abc import Awaitable, Callable
 from email.utils import mktime_tz, parsedate_tz
+from typing import Any, TypeVar
 
 import httpx2
 import msgspec
@@ -11,8 +12,10 @@ import msgspec
 from tollbridge import __version__
 from tollbridge.errors import BridgeError, RequestError
 
-# Asked before each request, so that a source can refresh a token that expires.
-TokenSource = Callable[[], Awaitable[str]]
+# Asked before each request, so that a source can refresh a token that expires. Its argument is a token
+# that the server has just rejected, if any; a source with no better one returns it again.
+TokenSource = Callable[[str | None], Awaitable[str]]
+T = TypeVar("T")
 
 USER_AGENT = f"tollbridge/{__version__}"
 STATUS_CODES = {401: "invalid_key", 402: "credits_spent", 403: "forbidden", 429: "rate_limited"}
@@ -23,22 +26,45 @@ def fixed_token(key: str, variable: str) -> TokenSource:
     if not (key.isascii() and key.isprintable()):
         raise BridgeError(f"{variable} holds characters that cannot be part of a key.")
 
-    async def token() -> str:
+    async def token(rejected: str | None) -> str:
         return key
 
     return token
+
+
+async def with_token(source: TokenSource, send: Callable[[str], Awaitable[T]]) -> T:
+    """A token can die early: the clock was wrong, or a new login replaced it. Then try the next, once."""
+    token = await source(None)
+    try:
+        return await send(token)
+    except RequestError as error:
+        if error.code != "invalid_key" or (renewed := await source(token)) == token:
+            raise
+    return await send(renewed)
+
+
+def origin_of(url: str) -> str:
+    """Scheme, host and port, spelt one way. Empty if `url` is not valid."""
+    try:
+        parsed = httpx2.URL(url)
+        return str(httpx2.URL(scheme=parsed.scheme, host=parsed.host, port=parsed.port))
+    except (httpx2.InvalidURL, UnicodeError):
+        return ""
 
 
 def check_url(url: str, setting: str, *, carries_key: bool) -> str:
     """Return `url` without a trailing slash, if it is fit to use."""
     try:
         parsed = httpx2.URL(url)
-    except httpx2.InvalidURL as error:
+        host = parsed.host
+    except (httpx2.InvalidURL, UnicodeError) as error:
         raise BridgeError(f"{setting} is not a valid URL: {error}") from None
-    if parsed.scheme not in ("http", "https") or not parsed.host:
+    if parsed.scheme not in ("http", "https") or not host:
         raise BridgeError(f"{setting} must start with https:// or http://, but is {url!r}.")
-    if carries_key and parsed.scheme == "http" and not _is_loopback(parsed.host):
-        raise BridgeError(f"{setting} would send your key to {parsed.host} unencrypted. Use https://.")
+    if not 0 <= (parsed.port or 0) <= 65535:
+        raise BridgeError(f"{setting} has a port that is out of range: {parsed.port}.")
+    if carries_key and parsed.scheme == "http" and not is_loopback(url):
+        raise BridgeError(f"{setting} would send your key to {host} unencrypted. Use https://.")
     return url.rstrip("/")
 
 
@@ -47,15 +73,35 @@ def open_client(url: str, timeout: float) -> httpx2.AsyncClient:
         timeout=httpx2.Timeout(timeout, connect=min(timeout, 10)),
         follow_redirects=False,
         # A proxy from the environment would carry a loopback request, and its key, off the machine.
-        trust_env=not _is_loopback(httpx2.URL(url).host),
+        trust_env=not is_loopback(url),
     )
 
 
-def _is_loopback(host: str) -> bool:
+def is_loopback(url: str) -> bool:
     try:
-        return ipaddress.ip_address(host).is_loopback
-    except ValueError:
-        return host == "localhost"
+        host = httpx2.URL(url).host
+        return host == "localhost" or ipaddress.ip_address(host).is_loopback
+    except (httpx2.InvalidURL, ValueError):
+        return False
+
+
+async def send_to_gateway(
+    method: str, url: str, *, token: str | None = None, patience: float = 15, **body: Any
+) -> httpx2.Response:
+    headers = {"User-Agent": USER_AGENT} | ({"Authorization": f"Bearer {token}"} if token else {})
+    try:
+        async with open_client(url, patience) as client:
+            return await client.request(method, url, headers=headers, **body)
+    except httpx2.RequestError as error:
+        raise unreachable(f"the gateway at {origin_of(url)}", error) from error
+
+
+def decode_reply(response: httpx2.Response, schema: type[T]) -> T:
+    try:
+        return msgspec.json.decode(response.content, type=schema)
+    except msgspec.DecodeError as error:
+        message = f"{response.url} did not answer as a Tollbridge gateway does: {error}"
+        raise RequestError("bad_reply", message) from None
 
 
 def unreachable(url: str, cause: BaseException) -> RequestError:

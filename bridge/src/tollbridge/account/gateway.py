@@ -1,29 +1,17 @@
 """The gateway's API, apart from model calls."""
 
-import os
 import platform
 from dataclasses import dataclass
 from datetime import datetime
 from decimal import Decimal
 from typing import TypeVar
 
-import httpx2
 import msgspec
 
 from tollbridge import __version__
 from tollbridge.chats.records import Outcome
-from tollbridge.errors import BridgeError, RequestError
-from tollbridge.network import (
-    USER_AGENT,
-    TokenSource,
-    check_url,
-    fixed_token,
-    open_client,
-    refusal,
-    unreachable,
-)
+from tollbridge.network import TokenSource, decode_reply, refusal, send_to_gateway, with_token
 
-DEFAULT_URL = "http://127.0.0.1:8000"
 T = TypeVar("T")
 
 
@@ -93,16 +81,6 @@ class Gateway:
     url: str
     token: TokenSource
 
-    @classmethod
-    def from_environment(cls) -> "Gateway":
-        url = check_url(os.environ.get("TOLLBRIDGE_URL") or DEFAULT_URL, "TOLLBRIDGE_URL", carries_key=True)
-        key = os.environ.get("TOLLBRIDGE_API_KEY", "")
-        if not key.strip():
-            raise BridgeError(
-                f"TOLLBRIDGE_API_KEY is not set. Create a key at {url}/keys/ and set it to that."
-            )
-        return cls(url, fixed_token(key, "TOLLBRIDGE_API_KEY"))
-
     async def models(self) -> list[GatewayModel]:
         """The caller's models, the default first."""
         return (await self._request("/v1/models", _Models)).data
@@ -127,24 +105,14 @@ class Gateway:
         return total
 
     async def _request(self, path: str, schema: type[T], body: RunSummary | None = None) -> T:
-        headers = {"Authorization": f"Bearer {await self.token()}", "User-Agent": USER_AGENT}
-        try:
-            async with open_client(self.url, timeout=15) as client:
-                response = await client.request(
-                    "POST" if body else "GET",
-                    self.url + path,
-                    headers=headers,
-                    json=msgspec.to_builtins(body),
-                )
-        except httpx2.RequestError as error:
-            raise unreachable(f"the gateway at {self.url} (TOLLBRIDGE_URL)", error) from error
-        if not response.is_success:
-            raise refusal(response)
-        try:
-            return msgspec.json.decode(response.content, type=schema)
-        except msgspec.DecodeError as error:
-            message = f"{self.url}{path} did not answer as a Tollbridge gateway does: {error}"
-            raise RequestError("bad_reply", message) from None
+        async def send(token: str) -> T:
+            method, url = "POST" if body else "GET", self.url + path
+            response = await send_to_gateway(method, url, token=token, json=msgspec.to_builtins(body))
+            if not response.is_success:
+                raise refusal(response)
+            return decode_reply(response, schema)
+
+        return await with_token(self.token, send)
 
 
 def call_headers(chat_id: str, run_id: str, install_id: str) -> dict[str, str]:

@@ -3,21 +3,22 @@
 import asyncio
 from argparse import Namespace
 
-from tollbridge.account.gateway import Gateway
+from tollbridge.account.choice import KEY_VARIABLE, choose_gateway, from_environment
 from tollbridge.cli.escape import exact
 from tollbridge.cli.numbers import format_credits
+from tollbridge.home import Home
 
 
 def models(_: Namespace) -> None:
     rows = [("MODEL", "FAMILY", "CONTEXT", "CREDITS PER MILLION IN / OUT", "")]
-    for model in asyncio.run(Gateway.from_environment().models()):
+    for model in asyncio.run(choose_gateway(Home.locate()).models()):
         price = f"{format_credits(model.price.input)} / {format_credits(model.price.output)}"
         rows.append((model.id, model.family, f"{model.context:,}", price, "default" if model.default else ""))
     _print_table(*rows)
 
 
 def usage(_: Namespace) -> None:
-    wallet = asyncio.run(Gateway.from_environment().usage())
+    wallet = asyncio.run(choose_gateway(Home.locate()).usage())
     _print_table(
         ("Plan", wallet.plan or "none"),
         ("Available", f"{format_credits(wallet.available)} credits"),
@@ -30,13 +31,14 @@ def usage(_: Namespace) -> None:
 
 
 def whoami(_: Namespace) -> None:
-    gateway = Gateway.from_environment()
+    gateway = choose_gateway(Home.locate())
     person = asyncio.run(gateway.me())
     _print_table(
         ("Email", person.email),
         ("Plan", person.plan or "none"),
         ("Team", person.team or "none"),
         ("Gateway", gateway.url),
+        ("Credentials", KEY_VARIABLE if from_environment(KEY_VARIABLE) else "from `tollbridge login`"),
     )
 
 

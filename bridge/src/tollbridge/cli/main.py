@@ -18,7 +18,8 @@ def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="tollbridge",
         description="A coding agent that works in the current folder, under an approval policy.",
-        epilog="Settings: TOLLBRIDGE_URL, TOLLBRIDGE_API_KEY, and config.toml in TOLLBRIDGE_HOME.",
+        epilog="Start with `tollbridge login URL`, or set TOLLBRIDGE_URL and TOLLBRIDGE_API_KEY. "
+        "Other settings are in config.toml in TOLLBRIDGE_HOME.",
     )
     parser.add_argument("--version", action="version", version=f"tollbridge {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)

@@ -1,13 +1,10 @@
 """Asking the person at the terminal."""
 
-import asyncio
-import contextlib
 import os
 import sys
-import threading
-from concurrent.futures import Future, InvalidStateError
 
 from tollbridge.cli.display import say
+from tollbridge.threads import in_daemon_thread
 
 
 def someone_can_answer() -> bool:
@@ -24,23 +21,8 @@ async def confirm(question: str) -> bool:
     say(f"{question} [y/N] ", "bold yellow", end="")
     answer = b""
     try:
-        answer = await _read_line()
+        answer = await in_daemon_thread(lambda: os.read(sys.stdin.fileno(), 4096))
     finally:
         if not answer.endswith(b"\n"):
             say("")
     return answer.strip().lower() in (b"y", b"yes")
-
-
-async def _read_line() -> bytes:
-    """Wait in a daemon thread: Ctrl-C must reach the event loop, and exit must not wait for a line."""
-    line: Future[bytes] = Future()
-
-    def read() -> None:
-        with contextlib.suppress(InvalidStateError):  # the question was cancelled meanwhile
-            try:
-                line.set_result(os.read(sys.stdin.fileno(), 4096))
-            except OSError as error:
-                line.set_exception(error)
-
-    threading.Thread(target=read, daemon=True).start()
-    return await asyncio.wrap_future(line)

@@ -42,7 +42,7 @@ async def _run(prompt: str, arguments: Namespace, home: Home, folder: Path) -> O
     config = home.config()
     chat = Chat.resume_last(home.chats_of(folder)) if arguments.resume else None
     chats_model = chat.prefix.model if chat and chat.prefix else None
-    endpoint = await choose_endpoint(arguments.model or chats_model or config.model, config)
+    endpoint = await choose_endpoint(arguments.model or chats_model or config.model, config, home)
     if not home.trusts(folder):
         await _offer_trust(home, folder, ask=someone_can_answer() and arguments.mode != "plan")
 

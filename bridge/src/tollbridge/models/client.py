@@ -15,7 +15,7 @@ from tollbridge.errors import RequestError
 from tollbridge.models.convert import to_definition, to_messages, to_reply
 from tollbridge.models.endpoint import Endpoint
 from tollbridge.models.formats import BUILDERS
-from tollbridge.network import USER_AGENT, open_client, refusal, unreachable
+from tollbridge.network import USER_AGENT, open_client, refusal, unreachable, with_token
 
 SILENCE_SECONDS = 900  # reasoning models can think this long between two bytes
 # The SDKs add headers from the environment (OPENAI_ORG_ID, *_CUSTOM_HEADERS) whatever the URL.
@@ -38,11 +38,12 @@ TRANSIENT = (
 
 
 class ModelClient:
-    """Makes one call at a time, and never retries."""
+    """Makes one call at a time, and repeats one only to present a renewed token."""
 
     def __init__(self, endpoint: Endpoint, headers: Mapping[str, str]) -> None:
         self.endpoint = endpoint
         self._headers = {"User-Agent": USER_AGENT, **headers}
+        self._token: str | None = None
         self._refusal: RequestError | None = None
         self._http = open_client(endpoint.base_url, SILENCE_SECONDS)
         self._http.event_hooks = {"request": [self._set_headers], "response": [self._note_refusal]}
@@ -64,6 +65,19 @@ class ModelClient:
             instruction_parts=[ai.InstructionPart(instructions)],
         )
         messages = to_messages(context)
+
+        async def send(token: str | None) -> ModelReply:
+            self._token = token
+            return await self._stream(messages, parameters, on_piece)
+
+        return await (with_token(self.endpoint.token, send) if self.endpoint.token else send(None))
+
+    async def _stream(
+        self,
+        messages: list[ai.ModelMessage],
+        parameters: ModelRequestParameters,
+        on_piece: Callable[[Text | Thinking], None],
+    ) -> ModelReply:
         self._refusal = None
         try:
             async with model_request_stream(
@@ -85,8 +99,8 @@ class ModelClient:
         for name in set(request.headers) - SDK_HEADERS:
             del request.headers[name]
         request.headers.update(self._headers)
-        if self.endpoint.token:
-            token, header = await self.endpoint.token(), KEY_HEADERS.get(self.endpoint.format)
+        if token := self._token:
+            header = KEY_HEADERS.get(self.endpoint.format)
             request.headers[header or "authorization"] = token if header else f"Bearer {token}"
 
     async def _note_refusal(self, response: httpx2.Response) -> None:

@@ -3,9 +3,11 @@
 import os
 from dataclasses import dataclass
 
+from tollbridge.account.choice import choose_gateway
 from tollbridge.account.gateway import Gateway, GatewayModel
 from tollbridge.config import Config, Format
 from tollbridge.errors import BridgeError
+from tollbridge.home import Home
 from tollbridge.network import TokenSource, check_url, fixed_token
 
 # A vendor's native format carries its thinking and caching; its other formats lose some of that.
@@ -37,11 +39,11 @@ class Endpoint:
     gateway: Gateway | None = None
 
 
-async def choose_endpoint(model_id: str | None, config: Config) -> Endpoint:
+async def choose_endpoint(model_id: str | None, config: Config, home: Home) -> Endpoint:
     """`model_id` is PROVIDER/MODEL, a gateway's model, or None for the gateway's default."""
     if model_id and "/" in model_id:
         return _own_key_endpoint(model_id, config)
-    gateway = Gateway.from_environment()
+    gateway = choose_gateway(home)
     models = await gateway.models()
     if not models:
         raise BridgeError("Your plan has no models. Ask the gateway's operator to add one.")

@@ -1,0 +1,125 @@
+"""`tollbridge login` and `logout`."""
+
+import asyncio
+import getpass
+import sys
+from argparse import Namespace
+
+from tollbridge.account.browser import open_browser, why_no_browser
+from tollbridge.account.browser_flow import BrowserError, sign_in_with_browser
+from tollbridge.account.choice import KEY_VARIABLE, URL_VARIABLE, from_environment, gateway_origin
+from tollbridge.account.device_flow import sign_in_with_code
+from tollbridge.account.gateway import Gateway
+from tollbridge.account.oauth import DeviceCode, OAuthServer, Tokens
+from tollbridge.account.secrets import KeychainError
+from tollbridge.account.sign_in import ApiKey, Credentials, SignIn, signed_in_origins
+from tollbridge.cli.display import say
+from tollbridge.cli.escape import exact
+from tollbridge.errors import BridgeError, RequestError
+from tollbridge.home import Home
+from tollbridge.network import fixed_token, origin_of
+
+LONGEST_KEY = 1000
+
+
+def login(arguments: Namespace) -> None:
+    home = Home.locate()
+    sign_in = SignIn(home, gateway_origin(home, arguments.url))
+    key = _read_key(sign_in.origin) if arguments.api_key else None
+    try:
+        asyncio.run(_login(sign_in, key, device=arguments.device))
+    except RequestError as error:
+        if arguments.url or home.gateway() or from_environment(URL_VARIABLE):
+            raise
+        raise BridgeError(f"{error}\nFor another gateway, run `tollbridge login URL`.") from error
+
+    if file := sign_in.secret.file:
+        say(f"No system keychain could be used, so the credentials are in {file}, which only you can read.")
+    else:
+        say("The credentials are in the system keychain.")
+    if (url := from_environment(URL_VARIABLE)) and origin_of(url) != sign_in.origin:
+        say(f"{URL_VARIABLE} names another gateway. Unset it to use this one.", "yellow")
+    if from_environment(KEY_VARIABLE):
+        say(f"{KEY_VARIABLE} is set, and is used instead. Unset it to use this sign-in.", "yellow")
+
+
+async def _login(sign_in: SignIn, key: str | None, *, device: bool) -> None:
+    credentials: Credentials = ApiKey(key) if key else await _ask_for_tokens(sign_in.origin, device=device)
+    # Asked first, so that a mistyped key never replaces a sign-in that works.
+    person = await Gateway(sign_in.origin, fixed_token(credentials.access, "The API key")).me()
+    if problem := await sign_in.save(credentials):
+        say(
+            f"The earlier sign-in could not be revoked. {problem}\nRevoke it at {sign_in.origin}/devices/.",
+            "yellow",
+        )
+    print(exact(f"Signed in to {sign_in.origin} as {person.email}."), flush=True)
+
+
+async def _ask_for_tokens(origin: str, *, device: bool) -> Tokens:
+    server = await OAuthServer.discover(origin)
+    if not device:
+        try:
+            if not (reason := why_no_browser()):
+                return await sign_in_with_browser(server, _open)
+        except BrowserError as error:
+            reason = str(error)
+        say(f"{reason} Signing in with a code instead.")
+    return await sign_in_with_code(server, _show_code)
+
+
+async def _open(url: str) -> bool:
+    say(f"Opening your browser to sign in. If nothing appears, open:\n\n  {exact(url)}\n")
+    say("For a browser on another machine, press Ctrl-C and run `tollbridge login --device`.", "dim")
+    return await open_browser(url)
+
+
+def _show_code(code: DeviceCode) -> None:
+    say(f"On any device, open {exact(code.verification_uri)} and enter this code:\n")
+    say(f"  {exact(code.user_code)}\n", "bold")
+    if code.verification_uri_complete:
+        say(f"This link fills it in: {exact(code.verification_uri_complete)}")
+    say("Waiting for your approval. Ctrl-C cancels.", "dim")
+
+
+def _read_key(origin: str) -> str:
+    try:
+        if sys.stdin.isatty():
+            key = getpass.getpass(f"API key from {origin}/keys/ (hidden): ")
+        else:
+            key = sys.stdin.buffer.read(4 * LONGEST_KEY).decode("utf-8-sig")
+    except EOFError:
+        key = ""
+    except UnicodeDecodeError:
+        raise BridgeError("The API key is not UTF-8 text.") from None
+    if len(key) > LONGEST_KEY:
+        raise BridgeError(f"That is more than {LONGEST_KEY:,} characters, so it is not an API key.")
+    if not key.strip():
+        raise BridgeError(f"No API key was given. Create one at {origin}/keys/.")
+    return key.strip()
+
+
+def logout(arguments: Namespace) -> None:
+    home = Home.locate()
+    asyncio.run(_logout(SignIn(home, gateway_origin(home, arguments.url))))
+    for origin in signed_in_origins(home):
+        say(f"You are still signed in to {origin}. `tollbridge logout {origin}` ends that.")
+    if from_environment(KEY_VARIABLE):
+        say(f"{KEY_VARIABLE} is still set, and will be used.", "yellow")
+
+
+async def _logout(sign_in: SignIn) -> None:
+    try:
+        credentials = await sign_in.forget()
+        await sign_in.revoke(credentials)
+    except KeychainError as error:
+        raise BridgeError(f"{error} You are still signed in. Unlock it and try again.") from error
+    except RequestError as error:
+        message = (
+            f"Removed from this machine, but not revoked. {error}\nRevoke it at {sign_in.origin}/devices/."
+        )
+        raise BridgeError(message) from error
+    print(
+        f"Signed out of {sign_in.origin}." if credentials else f"You were not signed in to {sign_in.origin}."
+    )
+    if isinstance(credentials, ApiKey):
+        say(f"The API key itself works until you revoke it at {sign_in.origin}/keys/.")
