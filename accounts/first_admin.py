@@ -29,7 +29,7 @@ def is_setup_token(token: str) -> bool:
 
 
 @transaction.atomic
-def create_first_admin(token: str, email: str, password: str) -> User:
+def create_first_admin(token: str, email: str, password: str | None = None) -> User:
     # Of two people who race, only one finds links left to delete.
     if not is_setup_token(token) or not SetupLink.objects.all().delete()[0]:
         raise ValidationError("This link has been used.")

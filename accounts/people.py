@@ -1,15 +1,17 @@
 from allauth.account.models import EmailAddress
+from allauth.mfa.models import Authenticator
 from django.contrib.auth.password_validation import validate_password
 from django.core.exceptions import ValidationError
 from django.db import transaction
 
 from accounts.models import User
+from accounts.teams import check_not_last_owner
 
 
 @transaction.atomic
-def add_person(email: str, password: str | None = None, *, admin: bool = False) -> User:
-    """Adds someone whom the operator vouches for, so the address counts as verified."""
-    user = User(email=email.strip().lower(), is_staff=admin, is_superuser=admin)
+def add_person(email: str, password: str | None = None, *, admin: bool = False, name: str = "") -> User:
+    """Adds someone whose address the operator vouches for, or who has shown that it is theirs."""
+    user = User(email=email.strip().lower(), name=name, is_staff=admin, is_superuser=admin)
     if User.objects.filter(email=user.email).exists():
         raise ValidationError(f"{user.email} already has an account.")
     if password is not None:
@@ -17,5 +19,24 @@ def add_person(email: str, password: str | None = None, *, admin: bool = False) 
     user.set_password(password)
     user.full_clean()
     user.save()
-    EmailAddress.objects.create(user=user, email=user.email, primary=True, verified=True)
+    vouch_for_address(user)
     return user
+
+
+def vouch_for_address(user: User) -> None:
+    """Makes `user.email` the one address that signs this person in."""
+    EmailAddress.objects.filter(user=user).delete()
+    EmailAddress.objects.create(user=user, email=user.email, primary=True, verified=True)
+
+
+@transaction.atomic
+def set_active(user: User, active: bool, *, force: bool = False) -> None:
+    """Sessions and keys stop working while a person is not active."""
+    if not active and not force:
+        check_not_last_owner(user)
+    User.objects.filter(pk=user.pk).update(is_active=active)
+
+
+def turn_off_two_factor(user: User) -> bool:
+    """For someone who lost both their phone and their recovery codes. Says whether it was on."""
+    return bool(Authenticator.objects.filter(user=user).delete()[0])

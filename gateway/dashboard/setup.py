@@ -1,6 +1,8 @@
 """The page behind the one-time link that `serve` prints."""
 
 from django import forms
+from django.conf import settings
+from django.contrib import messages
 from django.contrib.auth import login
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -28,6 +30,8 @@ def first_admin(request: HttpRequest, token: str) -> HttpResponse:
     if not is_setup_token(token):
         return render(request, "dashboard/setup_used.html", status=404)
     form = FirstAdminForm(request.POST or None, label_suffix="")
+    if settings.REQUIRE_SSO:
+        del form.fields["password"]
     if form.is_valid():
         try:
             with transaction.atomic():
@@ -38,6 +42,9 @@ def first_admin(request: HttpRequest, token: str) -> HttpResponse:
         except ValidationError as error:
             form.add_error(None, error.messages)
         else:
+            if settings.REQUIRE_SSO:
+                messages.success(request, f"{admin.email} is the admin. Sign in with that address.")
+                return redirect("account_login")
             login(request, admin)
             return redirect("keys")
     return render(request, "dashboard/setup.html", {"form": form})

@@ -2,11 +2,14 @@
 
 import sys
 
+from gateway.settings.sign_in import SOCIALACCOUNT_PROVIDERS
+
 INSTALLED_APPS = [
     "gateway",
     "gateway.catalog",
     "gateway.runs",
     "gateway.dashboard",
+    "gateway.people",
     "billing",
     "accounts",
     "accounts.oauth",
@@ -19,6 +22,9 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "allauth",
     "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
+    *(f"allauth.socialaccount.providers.{name}" for name in SOCIALACCOUNT_PROVIDERS),
     "rest_framework",
     "drf_spectacular",
 ]
@@ -35,6 +41,7 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "allauth.account.middleware.AccountMiddleware",
+    "gateway.people.gate.SignInGate",
 ]
 ROOT_URLCONF = "gateway.urls"
 ASGI_APPLICATION = "gateway.asgi.application"
@@ -56,6 +63,20 @@ WHITENOISE_USE_FINDERS = True  # Serves from the installed packages, so there is
 TIME_ZONE = "UTC"
 USE_I18N = False
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+_TEALS = "f0fdfa ccfbf1 99f6e4 5eead4 2dd4bf 14b8a6 0f766e 115e59 134e4a 0b3b38 042f2e".split()
+UNFOLD = {
+    "SITE_TITLE": "Tollbridge",
+    "SITE_HEADER": "Tollbridge",
+    "SITE_ICON": f"{STATIC_URL}dashboard/icon.svg",
+    "SITE_FAVICONS": [{"rel": "icon", "href": f"{STATIC_URL}dashboard/icon.svg"}],
+    "COLORS": {
+        "primary": {
+            str(weight): f"#{teal}"
+            for weight, teal in zip([50, *range(100, 1000, 100), 950], _TEALS, strict=True)
+        }
+    },
+}
 
 REST_FRAMEWORK = {
     "DEFAULT_AUTHENTICATION_CLASSES": [
