@@ -153,7 +153,7 @@ def test_a_loopback_request_does_not_go_through_a_proxy(bridge, provider):
 def test_the_token_source_is_asked_before_each_request(provider):
     tokens = iter(["first", "second"])
 
-    async def token():
+    async def token(rejected):
         return next(tokens)
 
     think_call_and_answer(provider, dataclasses.replace(alias(provider, ["chat"], "custom"), token=token))
