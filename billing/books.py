@@ -28,6 +28,7 @@ class Count:
     allowance_used: int = 0
     used: int = 0
     held: int = 0
+    turned_away: bool = False
 
     @property
     def left(self) -> int:

@@ -14,10 +14,11 @@ from django.utils import timezone
 
 from accounts.callers import Caller
 from billing import store
-from billing.books import Book
+from billing.books import WHOLE_WALLET, Book
+from billing.limits import Traffic
 from billing.models import Call, Entry, Wallet
 from billing.periods import period_end, period_label
-from billing.tickets import Ask, Denial, Outcome, Ticket
+from billing.tickets import Ask, Denial, Outcome, Throttle, Ticket
 
 BATCH = 200  # Keeps a statement's parameters, and the time that locks are held, small.
 
@@ -27,12 +28,17 @@ def _lease_end(now: datetime) -> datetime:
 
 
 @transaction.atomic
-def hold(asks: Sequence[Ask]) -> list[Ticket | Denial]:
+def hold(asks: Sequence[Ask]) -> list[Ticket | Denial | Throttle]:
     books = store.Books(ask.wallet_id for ask in asks)
     now = timezone.now()
     periods = {id: period_label(funds.plan_period, now) for id, funds in books.funds.items()}
     opened = books.open([(ask.wallet_id, periods[ask.wallet_id], ask.caller) for ask in asks])
-    answers = [_hold(ask, book, periods[ask.wallet_id], now) for ask, book in zip(asks, opened, strict=True)]
+    traffic = Traffic(asks, now)
+    answers = []
+    for ask, book in zip(asks, opened, strict=True):
+        answers.append(traffic.throttle(ask) or _hold(ask, book, periods[ask.wallet_id], now))
+        if isinstance(answers[-1], Ticket):
+            traffic.add(ask)
     stamp = connection.ops.adapt_datetimefield_value
     times = {"started_at": stamp(now), "lease_until": stamp(_lease_end(now))}
     granted = [(ask, ticket) for ask, ticket in zip(asks, answers, strict=True) if isinstance(ticket, Ticket)]
@@ -50,6 +56,7 @@ def _hold(ask: Ask, book: Book, period: str, now: datetime) -> Ticket | Denial:
         spent = min(rooms, key=lambda room: room.without_holds)
         only_holds = spent.without_holds >= needed
         limit = tightest if only_holds else spent
+        book.whole.turned_away |= not only_holds and limit.holder == WHOLE_WALLET
         resets_at = period_end(book.funds.plan_period, now)
         return Denial(limit.holder, only_holds, needed, limit.without_holds, resets_at)
     cap = ask.most_output
@@ -57,6 +64,7 @@ def _hold(ask: Ask, book: Book, period: str, now: datetime) -> Ticket | Denial:
         cap = int((tightest.now - ask.input_cost) // ask.output_rate)
     amount = ask.input_cost + math.ceil(cap * ask.output_rate)
     book.hold(amount)
+    book.whole.turned_away = False
     return Ticket(ask.call_id, ask.wallet_id, ask.caller, period, amount, cap)
 
 

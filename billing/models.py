@@ -51,8 +51,10 @@ class Tally(models.Model):
     allowance_used = models.PositiveBigIntegerField(default=0)
     used = models.PositiveBigIntegerField(default=0)
     held = models.PositiveBigIntegerField(default=0)
+    turned_away = models.BooleanField(db_default=False, help_text="The latest call found the credits spent.")
 
     class Meta:
+        indexes = [models.Index(fields=["period"], name="tallies_of_period")]
         constraints = [
             models.CheckConstraint(condition=Q(allowance_used__lte=F("allowance")), name="within_allowance")
         ]
@@ -110,6 +112,7 @@ class Call(models.Model):
 
     class Meta:
         indexes = [
+            models.Index(fields=["started_at"], name="calls_by_time"),
             models.Index(fields=["user", "-started_at"], name="calls_of_user"),
             models.Index(fields=["wallet", "-started_at"], name="calls_of_wallet"),
             models.Index(fields=["chat", "-started_at"], condition=~Q(chat=None), name="calls_of_chat"),
@@ -141,3 +144,30 @@ class Entry(models.Model):
 
     def __str__(self) -> str:
         return f"{self.kind} at {self.created_at}"
+
+
+class DailyUsage(models.Model):
+    """The settled calls that began on one UTC day, summed. billing.rollups rebuilds these."""
+
+    day = models.DateField()
+    wallet = models.ForeignKey(Wallet, models.PROTECT, related_name="days")
+    user = models.ForeignKey(User, models.DO_NOTHING, db_constraint=False, related_name="+")
+    model = models.CharField(max_length=100)
+    route = models.CharField(max_length=310)
+    calls = models.PositiveBigIntegerField()
+    failures = models.PositiveBigIntegerField()
+    fresh_input = models.PositiveBigIntegerField()
+    cache_read = models.PositiveBigIntegerField()
+    cache_write = models.PositiveBigIntegerField()
+    output = models.PositiveBigIntegerField()
+    credits = models.PositiveBigIntegerField()
+    shortfall = models.PositiveBigIntegerField()
+    provider_cost = models.PositiveBigIntegerField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["day", "wallet", "user", "model", "route"], name="summed_once")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.model} on {self.day}"

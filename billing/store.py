@@ -5,6 +5,8 @@ and the ORM would take several times as long as the rest of the call.
 """
 
 from collections.abc import Collection, Iterable, Sequence
+from dataclasses import fields
+from operator import attrgetter
 from typing import Any
 
 from django.db import connection
@@ -13,6 +15,8 @@ from accounts.callers import Caller
 from billing.books import WHOLE_WALLET, Book, Count, Funds, Share
 
 TallyKey = tuple[int, str, str]
+COUNTED = [field.name for field in fields(Count)]
+_counted = attrgetter(*COUNTED)
 
 
 def marks(values: Collection[object]) -> str:
@@ -67,13 +71,13 @@ class Books:
         self.funds = {row[0]: Funds(*row) for row in rows}
         self._funds_as_read = {row[0]: row[1:3] for row in rows}
         self._counts: dict[TallyKey, Count] = {}
-        self._counts_as_read: dict[TallyKey, tuple[int, ...]] = {}
+        self._counts_as_read: dict[TallyKey, tuple[Any, ...]] = {}
 
     def open(self, wanted: Sequence[tuple[int, str, Caller]]) -> list[Book]:
         """A book for each wallet, period and caller. Books of one wallet share their rows."""
         caps = [_caps(caller) for _, _, caller in wanted]
         rows = select(
-            "SELECT wallet_id, period, holder, allowance, allowance_used, used, held FROM billing_tally"
+            f"SELECT wallet_id, period, holder, {', '.join(COUNTED)} FROM billing_tally"
             " WHERE wallet_id IN ({}) AND period IN ({}) AND holder IN ({})",
             self.funds,
             {period for _, period, _ in wanted},
@@ -103,15 +107,13 @@ class Books:
                 if (funds.credits, funds.reserved) != self._funds_as_read[wallet_id]
             ],
         )
-        amounts = ("allowance", "allowance_used", "used", "held")
         insert(
             "billing_tally",
             [
-                dict(zip(("wallet_id", "period", "holder", *amounts), key + values, strict=True))
+                dict(zip(("wallet_id", "period", "holder", *COUNTED), key + values, strict=True))
                 for key, count in self._counts.items()
-                if (values := (count.allowance, count.allowance_used, count.used, count.held))
-                != self._counts_as_read.get(key)
+                if (values := _counted(count)) != self._counts_as_read.get(key)
             ],
             "ON CONFLICT (wallet_id, period, holder) DO UPDATE SET "
-            + ", ".join(f"{name} = excluded.{name}" for name in amounts),
+            + ", ".join(f"{name} = excluded.{name}" for name in COUNTED),
         )

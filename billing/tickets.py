@@ -1,5 +1,6 @@
 """What the relay and the ledger say to each other about a call."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
 from decimal import Decimal
@@ -21,6 +22,19 @@ class Origin:
 
 
 @dataclass(frozen=True, slots=True)
+class Limit:
+    holder: str  # "user:ID" for a plan's limit, "key:ID" for a key's own.
+    per_minute: bool  # Else at once.
+    most: int
+
+
+@dataclass(frozen=True, slots=True)
+class Throttle:
+    limit: Limit
+    seconds: int
+
+
+@dataclass(frozen=True, slots=True)
 class Ask:
     """A request for a hold on the input plus between `least_output` and `most_output` tokens."""
 
@@ -33,6 +47,7 @@ class Ask:
     least_output: int
     most_output: int
     origin: Origin = Origin()
+    limits: Sequence[Limit] = ()
     call_id: UUID = field(default_factory=uuid4)
 
 

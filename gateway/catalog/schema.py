@@ -6,6 +6,7 @@ from typing import Annotated
 from msgspec import UNSET, Meta, Struct, UnsetType
 from yarl import URL
 
+from accounts.keys import MOST_RATE
 from billing.amounts import to_millionths
 from billing.periods import Length
 from billing.prices import Price
@@ -14,6 +15,7 @@ from gateway.catalog.vocabulary import CapField, Effort, Format, Input, Thinking
 # No slash: to the bridge, PROVIDER/MODEL means a person's own key.
 NAME = r"[A-Za-z0-9][A-Za-z0-9._:-]{0,99}"
 Count = Annotated[int, Meta(ge=1, le=100_000_000)]
+Rate = Annotated[int, Meta(ge=0, le=MOST_RATE)]  # 0 turns the limit off.
 Upstream = Annotated[str, Meta(pattern=r"^[!-~]{1,200}\Z")]
 HeaderName = Annotated[str, Meta(pattern=r"^[A-Za-z0-9_-]{0,100}\Z")]
 HeaderValue = Annotated[str, Meta(pattern=r"^[ -~]*\Z")]
@@ -81,6 +83,8 @@ class PlanSection(Section):
     models: list[str] | UnsetType = UNSET
     allowance: Decimal | UnsetType = UNSET
     period: Length | UnsetType = UNSET
+    requests_per_minute: Rate | UnsetType = UNSET
+    concurrent_calls: Rate | UnsetType = UNSET
 
     def __post_init__(self) -> None:
         if self.allowance is not UNSET:
