@@ -2,6 +2,7 @@ import os
 import warnings
 
 from channels.routing import ProtocolTypeRouter, URLRouter
+from django.conf import settings
 from django.core.asgi import get_asgi_application
 from django.urls import re_path
 
@@ -10,7 +11,12 @@ os.environ.setdefault("DJANGO_SETTINGS_MODULE", "gateway.settings")
 warnings.filterwarnings("ignore", "StreamingHttpResponse must consume synchronous iterators")
 django_application = get_asgi_application()
 
-from gateway.relay.app import Relay  # noqa: E402  (needs the models loaded)
+# These need the models loaded.
+from gateway.operations.jobs import run_in_background  # noqa: E402
+from gateway.relay.app import Relay  # noqa: E402
+
+if not settings.REDIS_URL:
+    run_in_background()
 
 # The last three are what an SDK calls when /v1 is missing from its base URL; the relay says so.
 RELAY_PATHS = r"^(?:v1/|v1beta/|chat/completions|responses|models$)"

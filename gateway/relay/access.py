@@ -8,6 +8,7 @@ from django.conf import settings
 from accounts.callers import Caller, identify
 from accounts.oauth.models import ACCESS_PREFIX
 from billing.store import select
+from billing.tickets import Limit
 from gateway.catalog.snapshot import LiveModel, LivePlan, load_plans
 from gateway.relay.errors import Refusal, names, quote
 
@@ -22,6 +23,14 @@ class Access:
         only = self.caller.only_models
         offered = self.plan.models if self.plan else {}
         return [model for name, model in offered.items() if not only or name in only]
+
+    def limits(self) -> list[Limit]:
+        user, key, caller = f"user:{self.caller.user_id}", f"key:{self.caller.key_id}", self.caller
+        wanted = [(key, True, caller.key_requests_per_minute), (key, False, caller.key_concurrent_calls)]
+        if self.plan:
+            plan = self.plan.row
+            wanted += [(user, True, plan.requests_per_minute), (user, False, plan.concurrent_calls)]
+        return [Limit(holder, per_minute, most) for holder, per_minute, most in wanted if most]
 
     def model(self, name: str) -> LiveModel:
         if self.plan is None:

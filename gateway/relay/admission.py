@@ -54,6 +54,7 @@ async def admit(wire: Wire, client: Client, access: Access) -> Admitted:
         least_output=min(most, request.least_output + useful),
         most_output=most,
         origin=client.origin(),
+        limits=access.limits(),
     )
     return Admitted(wire, request, model, prompt, ask)
 

@@ -3,10 +3,12 @@
 import asyncio
 import logging
 import re
+from contextvars import Context
 from functools import cached_property
 from urllib.parse import parse_qs
 
 from accounts.callers import presented_token
+from gateway.operations import metrics
 from gateway.relay.access import Access, Directory, unknown_key
 from gateway.relay.admission import admit
 from gateway.relay.batches import UNREACHABLE, Batcher, DatabaseThread
@@ -40,7 +42,7 @@ class Relay:
         return Upstream()  # Needs the running loop.
 
     def start(self) -> None:
-        self._leases = self._leases or asyncio.create_task(self.cashier.keep_leases())
+        self._leases = self._leases or asyncio.create_task(self.cashier.keep_leases(), context=Context())
 
     async def lifespan(self, scope: Message, receive: Receive, send: Send) -> None:
         await receive()
@@ -55,6 +57,14 @@ class Relay:
         self.start()  # Daphne sends no lifespan events.
         client = Client(scope, receive, send)
         try:
+            await self._answer(client)
+        finally:
+            if error := client.facts.get("error"):
+                metrics.errors.labels(error).inc()
+            client.log.write(route=client.path[:200], **client.facts)
+
+    async def _answer(self, client: Client) -> None:
+        try:
             await self._route(client)
             return
         except ClientLeft:
@@ -67,6 +77,7 @@ class Relay:
         except Exception:
             log.exception("A request failed in the gateway")
             refusal = internal_error()
+        client.facts["error"] = refusal.code
         if not client.started:
             await client.reply(refusal.status, _dialect(client).error(refusal), refusal.headers)
 
@@ -89,9 +100,10 @@ class Relay:
 
     async def _authenticate(self, client: Client) -> Access:
         token = presented_token(client.headers) or parse_qs(client.query).get("key", [""])[0]
-        access = await self._access.submit(token) if token else None
+        access = await self._access.ask(token) if token else None
         if access is None:
             raise unknown_key(token)
+        client.facts["user"] = access.caller.user_id
         return access
 
 

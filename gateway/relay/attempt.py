@@ -17,7 +17,10 @@ from gateway.relay.upstream import Upload, Upstream
 
 log = logging.getLogger(__name__)
 
-PASSED_HEADERS = ("retry-after", "retry-after-ms", "x-should-retry", "request-id", "x-request-id")
+# The provider's headers that reach the client, and under which names.
+PASSED_HEADERS = {name: name for name in ("retry-after", "retry-after-ms", "x-should-retry")} | dict.fromkeys(
+    ("request-id", "x-request-id"), "tollbridge-provider-request-id"
+)
 STREAM_HEADERS = {"content-type": "text/event-stream", "cache-control": "no-cache", "x-accel-buffering": "no"}
 CLOSE_SECONDS = 2  # How long a provider gets to close its reply, once the last event has come.
 MOST_BUFFERED_BYTES = 100_000_000
@@ -57,7 +60,7 @@ class Attempt:
                 asyncio.timeout(settings.RELAY_FIRST_BYTE_SECONDS) as deadline,
                 await upstream.post(self.wire, self.request, self.route, url, self.upload) as response,
             ):
-                passed = ((name, response.headers.get(name, "")) for name in PASSED_HEADERS)
+                passed = ((ours, response.headers.get(theirs, "")) for theirs, ours in PASSED_HEADERS.items())
                 self.headers = {name: value for name, value in passed if value and value.isascii()}
                 self.streamed = response.status == 200 and response.content_type == "text/event-stream"
                 await (self._stream(response, deadline) if self.streamed else self._read_whole(response))

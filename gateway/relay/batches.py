@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Generic, TypeVar
 
+from django.conf import settings
 from django.db import InterfaceError, OperationalError, connection
 
 from billing.ledger import BATCH
@@ -41,6 +42,14 @@ class Batcher(Generic[Item, Result]):
         self._waiting: list[tuple[Item, asyncio.Future[Result]]] = []
         self._runner: asyncio.Task[None] | None = None
 
+    async def ask(self, item: Item) -> Result:
+        """Like `submit`, but gives up on a database that hangs. A hold made after all ends with its lease."""
+        try:
+            async with asyncio.timeout(settings.DATABASE_PATIENCE_SECONDS):
+                return await self.submit(item)
+        except TimeoutError:
+            raise OperationalError("the database did not answer in time") from None
+
     def submit(self, item: Item) -> asyncio.Future[Result]:
         future: asyncio.Future[Result] = asyncio.get_running_loop().create_future()
         self._waiting.append((item, future))
@@ -51,7 +60,8 @@ class Batcher(Generic[Item, Result]):
     async def _drain(self) -> None:
         while self._waiting:
             batch, self._waiting = self._waiting[:BATCH], self._waiting[BATCH:]
-            await self._serve(batch)
+            if wanted := [(item, future) for item, future in batch if not future.cancelled()]:
+                await self._serve(wanted)
 
     async def _serve(self, batch: list[tuple[Item, asyncio.Future[Result]]]) -> None:
         try:

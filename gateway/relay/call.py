@@ -8,6 +8,7 @@ from django.conf import settings
 
 from billing.models import Call
 from billing.tickets import Ticket
+from gateway.operations import metrics
 from gateway.relay.admission import Admitted
 from gateway.relay.attempt import Attempt
 from gateway.relay.batches import UNREACHABLE, DatabaseThread
@@ -47,6 +48,7 @@ class ModelCall:
                     if not _route_failed(attempt, failure):
                         break
                     self.upstream.cool_down(route)
+                    metrics.route_failures.labels(route.label).inc()
                     if self.client.started:
                         break
         except ClientLeft:
@@ -72,8 +74,9 @@ class ModelCall:
     async def _last_call(self) -> LastCall:
         ask = self.call.ask
         if chat := ask.origin.chat:
-            with contextlib.suppress(*UNREACHABLE):
-                return await self.thread.run(lambda: last_call(ask.caller.user_id, chat, ask.model))
+            with contextlib.suppress(*UNREACHABLE, TimeoutError):
+                found = self.thread.run(lambda: last_call(ask.caller.user_id, chat, ask.model))
+                return await asyncio.wait_for(found, settings.DATABASE_PATIENCE_SECONDS)
         return LastCall()
 
     def _settle(
@@ -81,7 +84,9 @@ class ModelCall:
     ) -> asyncio.Task[None]:
         status = status_of(attempt, failed=bool(failure), left=left)
         error = failure.code if failure else "provider_error" if attempt.meter.failed else ""
-        return self.cashier.settle(outcome_of(self.call, ticket, attempt, status, error, last))
+        outcome = outcome_of(self.call, ticket, attempt, status, error, last)
+        self.client.facts |= {"call": ticket.call_id, "outcome": status, "upstream": outcome.route}
+        return self.cashier.settle(self.call.ask.model, outcome)
 
     async def _finish(
         self, attempt: Attempt, failure: Refusal | None, settlement: asyncio.Task[None]
@@ -99,6 +104,8 @@ class ModelCall:
                 "The gateway could not record this call, so it kept back the end of the reply. Try again."
             )
             failure = failure or Refusal(503, "database_unavailable", message, retry_after=5)
+        if failure:
+            self.client.facts["error"] = failure.code
         with contextlib.suppress(TimeoutError):  # A client that has stopped reading.
             async with asyncio.timeout(settings.RELAY_IDLE_SECONDS):
                 await attempt.finish(failure)

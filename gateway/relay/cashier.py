@@ -7,11 +7,14 @@ from functools import partial
 from uuid import UUID
 
 from django.conf import settings
+from django.db import IntegrityError
 
 from billing import ledger
-from billing.tickets import Ask, Denial, Outcome, Ticket
+from billing.tickets import Ask, Denial, Outcome, Throttle, Ticket
+from gateway.operations import metrics
 from gateway.relay.batches import UNREACHABLE, Batcher, DatabaseThread
-from gateway.relay.errors import denied
+from gateway.relay.errors import database_down, denied, throttled
+from gateway.relay.rates import RedisRates
 
 log = logging.getLogger(__name__)
 
@@ -21,28 +24,38 @@ class Cashier:
         self._thread = thread
         self._holds = Batcher(thread, ledger.hold)
         self._settlements = Batcher(thread, ledger.settle)
+        self._rates = RedisRates() if settings.REDIS_URL else None
         self._live: dict[UUID, float] = {}  # When each open call's hold was made.
         self._settling: set[asyncio.Task[None]] = set()
 
     async def hold(self, ask: Ask) -> Ticket:
-        answer = await self._holds.submit(ask)
+        if self._rates:
+            ask = await self._rates.pass_through(ask)
+        try:
+            answer = await self._holds.ask(ask)
+        except IntegrityError:  # A retry met its own first try, whose answer was lost. Its lease will end it.
+            raise database_down() from None
+        if isinstance(answer, Throttle):
+            raise throttled(answer)
         if isinstance(answer, Denial):
             raise denied(answer)
         self._live[answer.call_id] = time.monotonic()
         return answer
 
-    def settle(self, outcome: Outcome) -> asyncio.Task[None]:
+    def settle(self, model: str, outcome: Outcome) -> asyncio.Task[None]:
         """Goes on until the charge is committed, whether or not anyone waits for it."""
-        task = asyncio.create_task(self._settle(outcome))
+        task = asyncio.create_task(self._settle(model, outcome))
         self._settling.add(task)
         task.add_done_callback(self._settling.discard)
         return task
 
-    async def _settle(self, outcome: Outcome) -> None:
+    async def _settle(self, model: str, outcome: Outcome) -> None:
         try:
             while True:
                 try:
-                    await self._settlements.submit(outcome)
+                    charged = await self._settlements.submit(outcome)
+                    # None: an earlier try was committed after all, and only its answer was lost.
+                    metrics.count_call(model, outcome, outcome.cost if charged is None else charged)
                     return
                 except UNREACHABLE as error:
                     log.warning("Cannot settle call %s yet: %s", outcome.ticket.call_id, error)
@@ -51,7 +64,10 @@ class Cashier:
             del self._live[outcome.ticket.call_id]
 
     async def keep_leases(self) -> None:
-        """Renews this worker's holds, and frees the ones that a dead process left."""
+        """Renews this worker's holds, and frees the ones that a dead process left.
+
+        A job frees them too, but credits must not stay held while Redis or Celery is down.
+        """
         interval = settings.HOLD_LEASE_SECONDS / 4
         while True:
             aged = [call for call, since in self._live.items() if time.monotonic() - since > interval]

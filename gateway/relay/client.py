@@ -10,6 +10,7 @@ import msgspec
 from django.conf import settings
 
 from billing.tickets import Origin
+from gateway.operations.logs import RequestLog
 from gateway.relay.errors import Refusal
 
 Message = Mapping[str, Any]
@@ -30,7 +31,9 @@ class Client:
         for raw_name, raw_value in scope["headers"]:
             name, value = raw_name.decode("latin-1"), raw_value.decode("latin-1")
             self.headers[name] = f"{self.headers[name]},{value}" if name in self.headers else value
-        self.reply_headers: dict[str, str] = {}
+        self.log = RequestLog(self.headers.get("x-request-id"))
+        self.facts: dict[str, object] = {"method": self.method, "address": (scope.get("client") or [None])[0]}
+        self.reply_headers = {"x-request-id": self.log.id}
         self.started = False
         self._receive, self._send = receive, send
 
@@ -91,6 +94,7 @@ class Client:
 
     async def start(self, status: int, headers: Mapping[str, str]) -> None:
         self.started = True
+        self.facts["status"] = status
         pairs = [(name.encode(), value.encode()) for name, value in {**self.reply_headers, **headers}.items()]
         await self._send({"type": "http.response.start", "status": status, "headers": pairs})
 

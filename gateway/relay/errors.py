@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from billing.amounts import to_credits
 from billing.books import WHOLE_WALLET
-from billing.tickets import Denial
+from billing.tickets import Denial, Throttle
 
 
 class Refusal(Exception):
@@ -50,6 +50,14 @@ def operators_fault(code: str, what: str) -> Refusal:
 def database_down() -> Refusal:
     message = "The gateway cannot reach its database, so the call was not made. Try again shortly."
     return Refusal(503, "database_unavailable", message, retry_after=5)
+
+
+def throttled(throttle: Throttle) -> Refusal:
+    limit = throttle.limit
+    whose = "This key" if limit.holder.startswith("key:") else "Your plan"
+    code, unit = ("rate_limited", "a minute") if limit.per_minute else ("too_many_calls", "at once")
+    message = f"{whose} allows {limit.most} calls {unit}. Try again in {throttle.seconds} seconds."
+    return Refusal(429, code, message, retry_after=throttle.seconds)
 
 
 def denied(denial: Denial) -> Refusal:

@@ -2,6 +2,7 @@ import contextlib
 import os
 import socket
 import sys
+import tempfile
 from argparse import ArgumentParser
 from collections.abc import Iterator
 from typing import Any
@@ -21,6 +22,7 @@ from gateway.management.base import OperatorCommand
 APPLICATION = "gateway.asgi:application"
 EVERY_ADDRESS = ("0.0.0.0", "::")
 DRAIN_SECONDS = 600
+BACKLOG = 4096
 
 
 class Command(OperatorCommand):
@@ -38,7 +40,7 @@ class Command(OperatorCommand):
         # Listening first means that the printed links work, and that a busy port is reported plainly.
         try:
             family = socket.AF_INET6 if ":" in host else socket.AF_INET
-            listener = socket.create_server((host, port), family=family, backlog=4096)
+            listener = socket.create_server((host, port), family=family, backlog=BACKLOG)
         except (OSError, OverflowError) as error:
             raise CommandError(
                 f"Cannot listen on {host}:{port}: {error}. Choose another with --port."
@@ -56,25 +58,51 @@ class Command(OperatorCommand):
         self.stdout.flush()
         connections.close_all()
 
-        if daphne:
-            listener.set_inheritable(True)
-            command = [sys.executable, "-m", "daphne", "-v", "0", "--fd", str(listener.fileno()), APPLICATION]
-            os.execv(sys.executable, command)
-        config = uvicorn.Config(
-            APPLICATION,
-            workers=workers,
-            log_config=None,
-            access_log=False,
-            server_header=False,
-            backlog=4096,
-            timeout_keep_alive=75,
-            timeout_graceful_shutdown=DRAIN_SECONDS,
-        )
+        # Each open stream takes two sockets, and the usual limit is 1,024.
+        with contextlib.suppress(ImportError, ValueError):
+            import resource
+
+            most = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
+            resource.setrlimit(resource.RLIMIT_NOFILE, (most if most > 0 else 65536, most))
         with contextlib.suppress(KeyboardInterrupt):
-            if workers > 1:
-                Multiprocess(config, sockets=[listener]).run()
-            else:
-                uvicorn.Server(config).run([listener])
+            run_daphne(listener) if daphne else run_uvicorn(listener, workers)
+
+
+class Workers(Multiprocess):
+    def terminate_all(self) -> None:
+        super().terminate_all()
+        # Left open, the port would take connections that nobody answers while the streams finish.
+        for listener in self.sockets:
+            listener.close()
+
+
+def run_daphne(listener: socket.socket) -> None:
+    listener.set_inheritable(True)
+    # Daphne cannot tell one proxy from another: it trusts every sender's forwarded headers, or none.
+    proxy = ["--proxy-headers"] if settings.TRUSTED_PROXIES == "*" else []
+    options = ["-v", "0", "--fd", str(listener.fileno()), *proxy]
+    os.execv(sys.executable, [sys.executable, "-m", "daphne", *options, APPLICATION])
+
+
+def run_uvicorn(listener: socket.socket, workers: int) -> None:
+    config = uvicorn.Config(
+        APPLICATION,
+        workers=workers,
+        log_config=None,
+        access_log=False,
+        server_header=False,
+        forwarded_allow_ips=settings.TRUSTED_PROXIES or "127.0.0.1,::1",
+        backlog=BACKLOG,
+        timeout_keep_alive=130,  # Longer than proxies keep theirs, so that they never reuse a closing one.
+        timeout_graceful_shutdown=DRAIN_SECONDS,
+        timeout_worker_healthcheck=60,  # A worker that is only busy must not be killed with its streams.
+    )
+    if workers == 1:
+        uvicorn.Server(config).run([listener])
+        return
+    with tempfile.TemporaryDirectory(prefix="tollbridge-metrics-") as shared:
+        os.environ["PROMETHEUS_MULTIPROC_DIR"] = shared
+        Workers(config, sockets=[listener]).run()
 
 
 def greeting() -> Iterator[str]:
