@@ -51,8 +51,8 @@ class Service:
     def is_ready(self):
         return is_listening(self.port)
 
-    def stop(self):
-        self.process.send_signal(self.stop_signal)
+    def stop(self, how=None):
+        self.process.send_signal(how or self.stop_signal)
         self.process.wait()
 
     def close(self):
@@ -84,3 +84,14 @@ class Postgres(Service):
 
     def is_ready(self):
         return self.client("pg_isready").returncode == 0
+
+
+class Redis(Service):
+    def __init__(self):
+        self.program = program("redis-server")
+        super().__init__()
+        self.url = f"redis://127.0.0.1:{self.port}/0"
+        self.start()
+
+    def command(self):
+        return [self.program, "--bind", "127.0.0.1", "--port", str(self.port), "--save", ""]
