@@ -48,6 +48,11 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
         required = super().is_reauthentication_required(**options)
         return bool(required and self.get_reauthentication_methods(self.request.user))
 
+    def get_reauthentication_methods(self, user: User) -> list[dict[str, str]]:
+        # With codes on, a password alone must not be enough to read the recovery codes or turn them off.
+        methods = super().get_reauthentication_methods(user)
+        return [method for method in methods if method["id"] == "mfa_reauthenticate"] or list(methods)
+
     def get_reset_password_from_key_url(self, key: str) -> str:
         next = get_next_redirect_url(self.request)
         return public_link("account_reset_password_from_key", *key.split("-", 1), next=next)

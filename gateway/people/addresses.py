@@ -32,7 +32,7 @@ def parse_addresses(text: str, most: int = MOST_ADDRESSES) -> list[str]:
         is_row = sum(map(len, addresses)) == 1  # A spreadsheet's row: the other cells are names.
         for piece, own, following in zip(pieces, addresses, [*pieces[1:], ""], strict=False):
             is_name = is_row or "<" in following  # Outlook writes: Doe, Jane <jane@example.com>
-            if not own and (not is_name or LACKS_ITS_AT.fullmatch(piece)):
+            if not own and (not is_name or "<" in piece or LACKS_ITS_AT.fullmatch(piece)):
                 unread.append(piece)
             for address in own:
                 (found if _is_valid(address) else unread).append(address)

@@ -1,13 +1,4 @@
-from typing import Any
-
 from django.apps import AppConfig
-from django.db.models.signals import post_save
-
-
-def drop_spent_invitations(instance: Any, created: bool, raw: bool, **_: Any) -> None:
-    """However someone joined a team, an invitation to it must not let them back in after a removal."""
-    if created and not raw:
-        instance.team.invitations.filter(email=instance.user.email).delete()
 
 
 class PeopleConfig(AppConfig):
@@ -15,4 +6,4 @@ class PeopleConfig(AppConfig):
     verbose_name = "Sign-up"
 
     def ready(self) -> None:
-        post_save.connect(drop_spent_invitations, sender="accounts.Membership")
+        from gateway.people import signals  # noqa: F401

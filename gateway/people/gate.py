@@ -56,6 +56,8 @@ class SignInGate(MiddlewareMixin):
             return redirect("admin:index")
         if settings.REQUIRE_SSO and (page in PASSWORD_PAGES or (page == "account_login" and request.POST)):
             return notice(request, "Passwords are turned off", "This gateway requires single sign-on.", 403)
+        if page == "account_reauthenticate" and is_mfa_enabled(request.user):
+            return redirect(with_next(reverse("mfa_reauthenticate"), get_next_redirect_url(request)))
         if not settings.MAIL_CONFIGURED:
             if page == "account_reset_password":
                 return no_mail_server(request, "Ask its operator for a link that sets your password.")
