@@ -37,3 +37,6 @@ class RunCommand(Tool, frozen=True):
 
         where = "" if folder == context.workspace.root else f" in {context.workspace.label(folder)}"
         return Prepared(Preview(f"Run{where}, for at most {self.timeout:g} s", command=self.command), run)
+
+
+COMMAND_TOOLS: tuple[type[Tool], ...] = (RunCommand,)

@@ -10,8 +10,11 @@ import sys
 from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 import psutil
+
+from tollbridge.policy.terms import Settings
 
 HEAD_BYTES = 8_000
 TAIL_BYTES = 16_000
@@ -26,6 +29,23 @@ UNATTENDED = {
     "TERM": "dumb",
     "NO_COLOR": "1",
 }
+
+
+def shell_kind() -> Literal["bash", "powershell"]:
+    return "powershell" if sys.platform == "win32" and not shutil.which("bash") else "bash"
+
+
+class Shell:
+    """The commands of one run."""
+
+    def __init__(self, root: Path, home: Path, settings: Settings, key_variables: Collection[str]) -> None:
+        self.root = root
+        self.home = home
+        self.settings = settings
+        self.key_variables = key_variables
+
+    async def aclose(self) -> None:
+        """End the background commands and remove the temporary folders."""
 
 
 @dataclass(frozen=True)
