@@ -1,43 +1,80 @@
 """Which paths are special, by name. Letter case is ignored, as many file systems ignore it."""
 
+import re
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
+from fnmatch import translate
+from functools import cache
 from pathlib import PurePath
+
+from tollbridge.policy.terms import Settings
+
+# Folders of other people's code. Their test keys and fixtures are public.
+DEPENDENCIES = "node_modules site-packages dist-packages .venv vendor bower_components"
 
 
 @dataclass(frozen=True)
 class PathKind:
-    """Each field is a list of shell patterns, separated by white space."""
+    """Each field is a list of shell patterns in lower case, separated by white space."""
 
-    anywhere: str  # a folder with everything in it, or a file
+    anywhere: str = ""  # a folder with everything in it, or a file
     files: str = ""
     except_files: str = ""
+    except_under: str = ""
 
     def matches(self, path: PurePath) -> bool:
-        # Windows drops trailing dots and spaces, and reads what follows a colon as a stream of the file.
-        parts = [part.casefold().partition(":")[0].rstrip(". ") for part in path.parts]
+        parts = _plain_parts(path)
+        if not parts or any(_named(part, self.except_under) for part in parts[:-1]):
+            return False
         text = f"/{'/'.join(parts)}/"
         if any(f"/{name}/" in text for name in self.anywhere.split()):
             return True
-        return bool(parts) and _named(parts[-1], self.files) and not _named(parts[-1], self.except_files)
+        return _named(parts[-1], self.files) and not _named(parts[-1], self.except_files)
+
+
+def _plain_parts(path: PurePath) -> list[str]:
+    # Windows drops trailing dots and spaces, and reads what follows a colon as a stream of the file.
+    return [part.casefold().partition(":")[0].rstrip(". ") for part in path.parts]
+
+
+@cache
+def _expression(patterns: str) -> re.Pattern[str]:
+    return re.compile("|".join(map(translate, patterns.split())) or "(?!)")
 
 
 def _named(name: str, patterns: str) -> bool:
-    return any(fnmatchcase(name, pattern) for pattern in patterns.split())
+    return _expression(patterns).match(name) is not None
 
 
-GIT_DATA = PathKind(anywhere=".git")
+GIT_DATA = PathKind(anywhere=".git git~1")  # the second is its short name on Windows
+
+_TEMPLATES = "*.example *.sample *.template *.dist *.example.* *.sample.* *.template.* example.env sample.env"
+_PUBLIC = """
+    *.pub cacert.pem ca.pem ca-bundle.pem ca-cert*.pem cert.pem *[-_.]cert.pem *.crt.pem certificate.pem
+    chain.pem fullchain.pem roots.pem public.pem public.key *[-_.]public.pem *[-_.]pub.pem public[-_]key.pem
+    pubkey.pem
+"""
+
+ENV_FILES = PathKind(
+    files=".env .env.* .env-* *.env .envrc .dev.vars",
+    except_files=f"{_TEMPLATES} *.d.ts",
+    except_under=DEPENDENCIES,
+)
 
 SECRETS = PathKind(
-    anywhere=".ssh .gnupg .aws .azure .kube .config/gcloud .config/gh .docker/config.json .git/config",
-    files="""
-        .env .env.* .env-* *.env .envrc .dev.vars
+    anywhere="""
+        .ssh .gnupg .aws .azure .kube .config/gcloud .config/gh .docker/config.json .git/config
+        .password-store .local/share/keyrings library/keychains .m2/settings.xml
+    """,
+    files=f"""
+        {ENV_FILES.files}
         *.pem *.key *.p8 *.p12 *.pfx *.ppk *.jks *.keystore *.kdbx id_rsa* id_dsa* id_ecdsa* id_ed25519*
-        .netrc _netrc .npmrc .pypirc .pgpass .htpasswd .git-credentials .vault-token kubeconfig
-        credentials credentials.json credentials.toml client_secret*.json service[-_]account*.json
+        .netrc _netrc .npmrc .pypirc .pgpass .my.cnf .htpasswd .git-credentials .vault-token kubeconfig
+        credentials credentials.json credentials.toml .credentials.json credentials.tfrc.json
+        client_secret*.json service[-_]account*.json
         secrets.json secrets.toml secrets.yaml secrets.yml *.tfvars *.tfstate *.tfstate.backup
     """,
-    except_files="*.example *.sample *.template *.dist *.pub",
+    except_files=f"{ENV_FILES.except_files} {_PUBLIC}",
+    except_under=DEPENDENCIES,
 )
 
 # What editors, CI, hooks and build tools load and run without anyone typing its name.
@@ -57,3 +94,35 @@ SELF_RUNNING = PathKind(
         makefile gnumakefile justfile cmakelists.txt cargo.toml build.rs build.gradle* pom.xml
     """,
 )
+
+
+def in_workspace(path: PurePath, settings: Settings) -> bool:
+    return path.is_relative_to(settings.workspace)
+
+
+def in_home(path: PurePath, settings: Settings) -> bool:
+    """Whether the path is in the bridge's own home."""
+    home = _plain_parts(settings.home)
+    return path.drive.casefold() == settings.home.drive.casefold() and _plain_parts(path)[: len(home)] == home
+
+
+def may_hold_secrets(path: PurePath, settings: Settings) -> bool:
+    # Both ways, since a workspace may itself lie in `vendor` or in `.ssh`.
+    return SECRETS.matches(_local(path, settings)) or SECRETS.matches(path) or in_home(path, settings)
+
+
+def is_env_file(path: PurePath, settings: Settings) -> bool:
+    """The secrets that the `env_files` grant uncovers."""
+    return in_workspace(path, settings) and ENV_FILES.matches(_local(path, settings))
+
+
+def is_self_running(path: PurePath, settings: Settings) -> bool:
+    return in_workspace(path, settings) and SELF_RUNNING.matches(_local(path, settings))
+
+
+def is_git_data(path: PurePath) -> bool:
+    return GIT_DATA.matches(path)
+
+
+def _local(path: PurePath, settings: Settings) -> PurePath:
+    return path.relative_to(settings.workspace) if in_workspace(path, settings) else path

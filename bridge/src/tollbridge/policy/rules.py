@@ -2,10 +2,24 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import PurePath
 
-from tollbridge.policy.paths import GIT_DATA, SECRETS, SELF_RUNNING
-from tollbridge.policy.terms import Action, Decision, Mode, Read, Run, Settings, Target, Verdict, Write
+from tollbridge.policy.paths import GIT_DATA, SELF_RUNNING, may_hold_secrets
+from tollbridge.policy.terms import (
+    Action,
+    Decision,
+    Delete,
+    Inert,
+    Mode,
+    Move,
+    Read,
+    Run,
+    Settings,
+    Target,
+    Verdict,
+    Write,
+)
 
 
 def decide(action: Action, settings: Settings) -> Decision:
@@ -14,14 +28,20 @@ def decide(action: Action, settings: Settings) -> Decision:
             decisions = [*_reading(target, settings)]
         case Write(target):
             decisions = [*_read_only(settings), *_writing(target, settings)]
+        case Delete(target):
+            decisions = [*_read_only(settings), *_writing(target, settings), _caution("it deletes", settings)]
+        case Move(source, destination):
+            decisions = [*_read_only(settings), *_writing(source, settings), *_writing(destination, settings)]
+        case Inert():
+            decisions = [Decision(Verdict.ALLOW, "it concerns only the agent's own commands")]
         case Run():
             decisions = [*_read_only(settings), *_running(action, settings)]
+            sandboxed = settings.confined and not action.wanted.unsandboxed
+            if action.wanted:
+                decisions.append(Decision(Verdict.ASK, f"it needs {', '.join(action.wanted.names())}"))
+            decisions = [replace(each, grants=action.wanted, sandboxed=sandboxed) for each in decisions]
     # Of equally strict decisions the first is kept, so rules give their most telling reason first.
     return max(decisions, key=lambda decision: decision.verdict)
-
-
-def may_hold_secrets(path: PurePath, settings: Settings) -> bool:
-    return SECRETS.matches(path) or _in_home(path, settings)
 
 
 def _read_only(settings: Settings) -> Iterator[Decision]:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import IntEnum, StrEnum
 from pathlib import PurePath
+from typing import Literal
 
 
 class Mode(StrEnum):
@@ -10,6 +11,93 @@ class Mode(StrEnum):
     MANUAL = "manual"
     ACCEPT_EDITS = "accept-edits"
     AUTO = "auto"
+    BYPASS = "bypass"
+
+
+class Sandbox(StrEnum):
+    READ_ONLY = "read-only"
+    WORKSPACE_WRITE = "workspace-write"
+    FULL_ACCESS = "full-access"
+
+
+class Category(StrEnum):
+    """What a person can trust `auto` mode with."""
+
+    EDIT = "edit"
+    CREATE = "create"
+    CHECKS = "checks"
+    COMMANDS = "commands"
+
+
+@dataclass(frozen=True)
+class Grants:
+    """What a command gets beyond the plain sandbox."""
+
+    network: bool = False
+    ports: frozenset[int] = frozenset()  # on the machine's loopback address
+    git: bool = False  # writing Git data, but never its hooks or config
+    env_files: bool = False
+    unsandboxed: bool = False
+
+    def __or__(self, other: "Grants") -> "Grants":
+        return Grants(
+            self.network or other.network,
+            self.ports | other.ports,
+            self.git or other.git,
+            self.env_files or other.env_files,
+            self.unsandboxed or other.unsandboxed,
+        )
+
+    def __sub__(self, other: "Grants") -> "Grants":
+        return Grants(
+            self.network and not other.network,
+            self.ports - other.ports,
+            self.git and not other.git,
+            self.env_files and not other.env_files,
+            self.unsandboxed and not other.unsandboxed,
+        )
+
+    def __bool__(self) -> bool:
+        return bool(self.names())
+
+    def names(self) -> list[str]:
+        names = {
+            "the network": self.network,
+            **{f"port {port}": True for port in sorted(self.ports)},
+            "write access to Git data": self.git,
+            "read access to .env files": self.env_files,
+            "a way out of the sandbox": self.unsandboxed,
+        }
+        return [name for name, given in names.items() if given]
+
+
+@dataclass(frozen=True)
+class PrefixGrant:
+    """Grants for the commands that start with `prefix`."""
+
+    prefix: str
+    grants: Grants
+
+
+@dataclass(frozen=True)
+class Approvals:
+    """What a person has already said yes to."""
+
+    prefixes: frozenset[str] = frozenset()  # treated like the allowlist
+    commands: frozenset[str] = frozenset()  # whole command lines, letter for letter
+    files: frozenset[str] = frozenset()  # real paths that may be edited
+    grants: frozenset[PrefixGrant] = frozenset()
+
+    def __or__(self, other: "Approvals") -> "Approvals":
+        return Approvals(
+            self.prefixes | other.prefixes,
+            self.commands | other.commands,
+            self.files | other.files,
+            self.grants | other.grants,
+        )
+
+    def __bool__(self) -> bool:
+        return bool(self.prefixes or self.commands or self.files or self.grants)
 
 
 @dataclass(frozen=True)
@@ -21,6 +109,18 @@ class Settings:
     strict: bool = False
     allow: tuple[str, ...] = ()
     deny: tuple[str, ...] = ()
+    sandbox: Sandbox = Sandbox.WORKSPACE_WRITE
+    sandbox_works: bool = False
+    shell: Literal["bash", "powershell"] = "bash"
+    has_folder: bool = True  # False in an editor window with no folder open
+    trusts: frozenset[Category] = frozenset()  # the person's own choices for `auto`, over the defaults
+    distrusts: frozenset[Category] = frozenset()
+    approved: Approvals = Approvals()
+
+    @property
+    def confined(self) -> bool:
+        """Whether commands run in a sandbox, unless one is granted a way out."""
+        return self.sandbox_works and self.sandbox is not Sandbox.FULL_ACCESS
 
 
 @dataclass(frozen=True)
@@ -32,6 +132,15 @@ class Target:
 
 
 @dataclass(frozen=True)
+class Contents:
+    """What lies anywhere inside a folder, which its own name does not tell."""
+
+    secrets: bool = False
+    git_data: bool = False
+    self_running: bool = False
+
+
+@dataclass(frozen=True)
 class Read:
     target: Target
 
@@ -39,15 +148,35 @@ class Read:
 @dataclass(frozen=True)
 class Write:
     target: Target
+    creates: bool = False
+
+
+@dataclass(frozen=True)
+class Delete:
+    target: Target
+    holds: Contents = Contents()
+
+
+@dataclass(frozen=True)
+class Move:
+    source: Target
+    destination: Target
+    holds: Contents = Contents()  # under the old name or the new one
 
 
 @dataclass(frozen=True)
 class Run:
     command: str
     folder: PurePath
+    wanted: Grants = Grants()  # what the model asked for
 
 
-Action = Read | Write | Run
+@dataclass(frozen=True)
+class Inert:
+    """Reading or stopping the agent's own background command."""
+
+
+Action = Read | Write | Delete | Move | Run | Inert
 
 
 class Verdict(IntEnum):
@@ -62,3 +191,8 @@ class Verdict(IntEnum):
 class Decision:
     verdict: Verdict
     reason: str
+    grants: Grants = Grants()  # all that a command gets if it runs
+    sandboxed: bool = False
+    details: tuple[str, ...] = ()  # the other reasons for the same verdict
+    for_chat: Approvals = Approvals()  # what the answer "for this chat" would remember; empty if not on offer
+    for_good: Approvals = Approvals()  # likewise for "always"

@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar
 
 import msgspec
 
-from tollbridge.policy.terms import Action, Settings
+from tollbridge.policy.terms import Action, Decision, Settings
 from tollbridge.workspace.folder import Workspace
 
 Filled = Annotated[str, msgspec.Meta(min_length=1)]
@@ -26,18 +26,33 @@ class Preview(msgspec.Struct, frozen=True, omit_defaults=True):
     title: str
     diff: str = ""
     command: str = ""
+    folder: str = ""  # where a command runs
+    seconds: float | None = None  # its time limit; None for one in the background
+    sandbox: str = ""  # how it is confined; the gate fills this in from its decision
 
 
 @dataclass(frozen=True)
 class Output:
     text: str
     seen: dict[str, str] = field(default_factory=dict)  # additions to `Workspace.seen`
+    already_masked: bool = False  # the gate masks every other text
+
+
+@dataclass(frozen=True)
+class Permit:
+    """The gate's leave to run one call."""
+
+    decision: Decision
+    approved_by_person: bool
+    # A further question, given what to show and why. The answer is False when nobody can answer.
+    ask: Callable[[Preview, str], Awaitable[bool]]
+    show_output: Callable[[str], None]  # a running command's output, for the person alone
 
 
 @dataclass(frozen=True)
 class Prepared:
     preview: Preview
-    run: Callable[[], Awaitable[Output]]
+    run: Callable[[Permit], Awaitable[Output]]
 
 
 class Tool(msgspec.Struct, frozen=True, forbid_unknown_fields=True):

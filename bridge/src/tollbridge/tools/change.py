@@ -6,7 +6,7 @@ from pathlib import Path
 from tollbridge.errors import ToolError
 from tollbridge.policy.rules import decide
 from tollbridge.policy.terms import Read, Target, Verdict
-from tollbridge.tools.base import Context, Output, Prepared, Preview
+from tollbridge.tools.base import Context, Output, Permit, Prepared, Preview
 from tollbridge.workspace.files import read_text, write_text
 from tollbridge.workspace.folder import fingerprint
 from tollbridge.workspace.text import unified_diff
@@ -27,7 +27,7 @@ def prepare_change(context: Context, target: Target, change: Callable[[str | Non
     if after == before:
         raise ToolError("no_change", f"That would leave {label} as it is.")
 
-    async def run() -> Output:
+    async def run(permit: Permit) -> Output:
         if read_text(path) != before:
             raise conflict
         write_text(path, after)

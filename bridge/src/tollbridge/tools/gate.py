@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from tollbridge.errors import ToolError
 from tollbridge.policy.rules import decide
 from tollbridge.policy.terms import Verdict
-from tollbridge.tools.base import Context, Output, Preview
+from tollbridge.tools.base import Context, Output, Permit, Preview
 from tollbridge.tools.registry import parse_call
 
 # Puts the reason for asking to a person, who has just been shown the call, and returns their answer.
@@ -34,7 +34,9 @@ class Gate:
                     raise ToolError(
                         "file_changed", "The path leads somewhere else than when it was approved."
                     )
-            output = await prepared.run()
+            output = await prepared.run(
+                Permit(decision, decision.verdict is Verdict.ASK, self._confirm, lambda text: None)
+            )
         except (OSError, ValueError) as error:  # ValueError: a NUL in what is passed to the system
             raise ToolError("system_error", f"{name} failed: {error}") from error
         self.context.workspace.seen.update(output.seen)
@@ -45,3 +47,6 @@ class Gate:
             raise ToolError("unattended", f"Rejected: this needs approval ({reason}) and nobody can answer.")
         if not await self.approver(preview, reason):
             raise ToolError("rejected", "Rejected by the user.")
+
+    async def _confirm(self, preview: Preview, reason: str) -> bool:
+        return self.approver is not None and await self.approver(preview, reason)

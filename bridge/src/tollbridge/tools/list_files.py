@@ -2,7 +2,7 @@ import os
 from pathlib import Path
 
 from tollbridge.policy.terms import Read
-from tollbridge.tools.base import Context, Output, Prepared, Preview, Tool
+from tollbridge.tools.base import Context, Output, Permit, Prepared, Preview, Tool
 from tollbridge.workspace.ripgrep import ripgrep
 
 LIMIT = 500
@@ -24,7 +24,7 @@ class ListFiles(Tool, frozen=True):
         def show(line: bytes) -> str:
             return workspace.label(Path(os.fsdecode(line)))
 
-        async def run() -> Output:
+        async def run(permit: Permit) -> Output:
             found = await ripgrep(workspace.root, path, ["--files"], glob=self.glob, show=show, limit=LIMIT)
             return Output(found or "No files.")
 

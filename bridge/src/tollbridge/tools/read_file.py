@@ -2,7 +2,7 @@ from pathlib import Path
 
 from tollbridge.errors import ToolError
 from tollbridge.policy.terms import Read
-from tollbridge.tools.base import Context, Count, Filled, Output, Prepared, Preview, Tool
+from tollbridge.tools.base import Context, Count, Filled, Output, Permit, Prepared, Preview, Tool
 from tollbridge.workspace.files import read_text
 from tollbridge.workspace.folder import fingerprint
 from tollbridge.workspace.text import plain, split_lines
@@ -25,7 +25,7 @@ class ReadFile(Tool, frozen=True):
     def prepare(self, context: Context) -> Prepared:
         path = Path(self.action(context).target.real)
 
-        async def run() -> Output:
+        async def run(permit: Permit) -> Output:
             text = read_text(path)
             if text is None:
                 raise ToolError("not_found", f"There is no file {self.path}.")

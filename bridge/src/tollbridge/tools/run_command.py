@@ -5,7 +5,7 @@ import msgspec
 
 from tollbridge.errors import ToolError
 from tollbridge.policy.terms import Run
-from tollbridge.tools.base import Context, Filled, Output, Prepared, Preview, Tool
+from tollbridge.tools.base import Context, Filled, Output, Permit, Prepared, Preview, Tool
 from tollbridge.workspace.commands import run_shell
 
 
@@ -25,7 +25,7 @@ class RunCommand(Tool, frozen=True):
         if not folder.is_dir():
             raise ToolError("not_found", f"There is no folder {self.cwd}.")
 
-        async def run() -> Output:
+        async def run(permit: Permit) -> Output:
             finished = await run_shell(self.command, folder, self.timeout, context.key_variables)
             if finished.exit_code is None:
                 message = f"Timed out after {self.timeout:g} seconds and was stopped.\n{finished.output}"

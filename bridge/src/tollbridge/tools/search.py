@@ -4,7 +4,7 @@ from pathlib import Path
 from tollbridge.errors import ToolError
 from tollbridge.policy.rules import may_hold_secrets
 from tollbridge.policy.terms import Read
-from tollbridge.tools.base import Context, Filled, Output, Prepared, Preview, Tool
+from tollbridge.tools.base import Context, Filled, Output, Permit, Prepared, Preview, Tool
 from tollbridge.workspace.ripgrep import ripgrep
 
 LIMIT = 100
@@ -35,7 +35,7 @@ class Search(Tool, frozen=True):
                 return None
             return f"{workspace.label(file)}:{match.decode(errors='replace')}"
 
-        async def run() -> Output:
+        async def run(permit: Permit) -> Output:
             options = [*OPTIONS, "--crlf", f"--regexp={self.pattern}"]
             found = await ripgrep(workspace.root, path, options, glob=self.glob, show=show, limit=LIMIT)
             return Output(found or "No matches.")
