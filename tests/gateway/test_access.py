@@ -1,0 +1,159 @@
+"""Who gets in at every URL. A route that has no rule here fails the test."""
+
+import copy
+import re
+import uuid
+
+import pytest
+from django.db import transaction
+from django.urls import get_resolver
+from django.utils import timezone
+
+from accounts.keys import create_key
+from accounts.oauth.models import Client, Device
+from gateway.people.invitations import invite
+from gateway.people.models import Invitation
+from gateway.relay.formats import WIRES
+from gateway.runs.models import Run
+from tests.support.gateway import http
+from tests.support.people import browser, person, team_of
+
+ANYONE = {"anonymous", "outsider", "teammate", "owner", "admin"}
+SIGNED_IN = ANYONE - {"anonymous"}
+OWNER, ADMIN, NOBODY = {"owner"}, {"admin"}, set()
+
+# A route's arguments name the owner's own things, a place in the owner's team, or a made-up secret.
+RULES = {
+    "healthz": ANYONE,
+    "readyz": ANYONE,
+    "metrics": NOBODY,  # It has a token of its own.
+    "api/v1/me": SIGNED_IN,
+    "api/v1/usage": SIGNED_IN,
+    "api/v1/calls": SIGNED_IN,
+    "api/v1/keys": SIGNED_IN,
+    "api/v1/keys/<int:id>": OWNER,
+    "api/v1/runs": SIGNED_IN,
+    "api/v1/runs/<uuid:id>": OWNER,
+    "api/v1/schema": ANYONE,
+    "api/v1/": NOBODY,
+    ".well-known/oauth-authorization-server": ANYONE,
+    "oauth/authorize": SIGNED_IN,
+    "oauth/token": ANYONE,
+    "oauth/device": ANYONE,
+    "oauth/revoke": ANYONE,
+    "device": SIGNED_IN,
+    "devices/": SIGNED_IN,
+    "devices/<int:id>/revoke": OWNER,
+    "": ANYONE,
+    "setup/<str:token>": NOBODY,
+    "keys/": SIGNED_IN,
+    "keys/<int:id>/revoke": OWNER,
+    "invitations/<str:token>": NOBODY,
+    "team/": SIGNED_IN,
+    "team/invite": OWNER,
+    "team/leave": {"teammate", "owner"},
+    "team/invitations/<int:id>/accept": {"outsider"},  # Who is the one invited.
+    "team/invitations/<int:id>/decline": {"outsider"},
+    "team/invitations/<int:id>/withdraw": OWNER,
+    "team/members/<int:id>/cap": OWNER,
+    "team/members/<int:id>/role": OWNER,
+    "team/members/<int:id>/remove": OWNER,
+    "accounts/": SIGNED_IN,
+    "accounts/login/": ANYONE,
+    "accounts/logout/": ANYONE,
+    "accounts/inactive/": ANYONE,
+    "accounts/signup/": ANYONE,
+    "accounts/signup/<str:token>": NOBODY,
+    "accounts/reauthenticate/": NOBODY,  # It needs a password to be set.
+    "accounts/reauthenticate/code/": NOBODY,
+    "accounts/reauthenticate/code/confirm/": NOBODY,
+    "accounts/email/": ANYONE,  # Only a redirect.
+    "accounts/confirm-email/": ANYONE,
+    r"accounts/^confirm-email/(?P<key>[-:\w]+)/$": ANYONE,
+    "accounts/password/change/": SIGNED_IN,
+    "accounts/password/set/": SIGNED_IN,
+    "accounts/password/reset/": ANYONE,
+    "accounts/password/reset/done/": ANYONE,
+    "accounts/password/reset/key/done/": ANYONE,
+    "accounts/^password/reset/key/(?P<uidb36>[0-9A-Za-z]+)-(?P<key>.+)/$": ANYONE,
+    "accounts/login/code/confirm/": SIGNED_IN,
+    "accounts/2fa/": SIGNED_IN,
+    "accounts/2fa/authenticate/": SIGNED_IN,
+    "accounts/2fa/totp/activate/": SIGNED_IN,
+    "accounts/2fa/totp/deactivate/": NOBODY,  # These need codes to be on.
+    "accounts/2fa/reauthenticate/": NOBODY,
+    "accounts/2fa/recovery-codes/": NOBODY,
+    "accounts/2fa/recovery-codes/download/": NOBODY,
+    "accounts/2fa/recovery-codes/generate/": SIGNED_IN,
+    "accounts/3rdparty/": SIGNED_IN,
+    "accounts/3rdparty/signup/": NOBODY,  # It needs a provider's answer.
+    "accounts/3rdparty/login/cancelled/": ANYONE,
+    "accounts/3rdparty/login/error/": NOBODY,
+    "accounts/social/login/cancelled/": ANYONE,
+    "accounts/social/login/error/": ANYONE,
+    "accounts/social/signup/": ANYONE,
+    "accounts/social/connections/": ANYONE,
+    "admin/password_change/": ANYONE,  # Only a redirect.
+}
+
+
+def routes(patterns=None, prefix=""):
+    for pattern in patterns or get_resolver().url_patterns:
+        if hasattr(pattern, "url_patterns"):
+            yield from routes(pattern.url_patterns, prefix + str(pattern.pattern))
+        else:
+            yield prefix + str(pattern.pattern)
+
+
+def gets_in(client, path):
+    """Whether any method gets past sign-in and permission, with what it changes undone."""
+    for method in (client.get, client.post, client.patch, client.delete):
+        with transaction.atomic():
+            cookies = copy.deepcopy(client.cookies)
+            reply = method(path)
+            client.cookies = cookies
+            transaction.set_rollback(True)
+        assert reply.status_code < 500 or b"mail" in reply.content, path
+        turned_back = re.match(r"/(accounts/login/|admin/(login/|$))", reply.get("location", ""))
+        if reply.status_code not in (401, 403, 404, 405) and not turned_back:
+            yield reply
+
+
+@pytest.mark.django_db
+def test_every_url_has_a_rule_and_keeps_it(settings):
+    settings.ACCOUNT_RATE_LIMITS = False
+    people = {name: person(admin=name == "admin") for name in SIGNED_IN} | {"anonymous": None}
+    owner = people["owner"]
+    invite([people["outsider"].email], team=team_of(owner, people["teammate"]), owner=owner)
+    run = {"started_at": timezone.now(), "duration_ms": 1, "model_calls": 1, "model": "private-model"}
+    ids = {
+        "keys/": create_key(owner, "private key")[0].pk,
+        "runs/": Run.objects.create(user=owner, uuid=uuid.uuid4(), **run).uuid,
+        "devices/": Device.objects.create(user=owner, client=Client.objects.get(), name="private device").pk,
+        "members/": people["teammate"].pk,
+        "invitations/": Invitation.objects.get(email=people["outsider"].email).pk,
+    }
+    found = {}
+    for route in routes():
+        path = re.sub(r"(\w+/)<\w+:id>", lambda match: f"{match[1]}{ids[match[1]]}", route)
+        path = "/" + re.sub(r"<[^>]+>", "1", re.sub(r"\(\?P<\w+>[^)]*\)", "1", path)).replace("^", "").rstrip(
+            "$"
+        )
+        replies = {name: list(gets_in(browser(user), path)) for name, user in people.items()}
+        found[route] = {name for name in replies if replies[name]}
+        for name in ANYONE - OWNER - ADMIN:
+            assert not any(b"private" in reply.content for reply in replies[name]), (name, path)
+
+    console = {
+        route: found.pop(route) for route in list(found) if route.startswith("admin/") and route not in RULES
+    }
+    assert console["admin/"] == console["admin/accounts/user/"] == ADMIN
+    assert {route: who for route, who in console.items() if who - ADMIN} == {}
+    assert {route: who for route, who in found.items() if who != RULES.get(route)} == {}
+    assert found.keys() == RULES.keys()
+
+
+def test_every_address_of_the_relay_needs_a_key(gateway):
+    assert {http.post(gateway.url + wire.endpoint, json={}).status_code for wire in WIRES.values()} == {401}
+    paths = [f"/{version}/models{model}" for version in ("v1", "v1beta") for model in ("", "/chat")]
+    assert {http.get(gateway.url + path).status_code for path in paths} == {401}
