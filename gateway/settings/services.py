@@ -62,7 +62,7 @@ MAIL_CONFIGURED = bool(env.str("EMAIL_URL", ""))
 if MAIL_CONFIGURED:
     _mail = env.email_url()
     MAIL_SERVER_BACKEND = _mail["EMAIL_BACKEND"]
-    globals().update(_mail)
+    globals().update(_mail, EMAIL_BACKEND="gateway.operations.mail.Outbox")
 EMAIL_TIMEOUT = 30
 
 ALERT_SECONDS = env.float("TOLLBRIDGE_ALERT_SECONDS", 60)
@@ -86,7 +86,7 @@ LOGGING = {
     "root": {"handlers": ["stderr"], "level": "WARNING"},
     "loggers": {
         "tollbridge.requests": {"level": "INFO" if env.bool("TOLLBRIDGE_LOG_REQUESTS", True) else "WARNING"},
-        "django": {"handlers": []},
+        "django": {"handlers": [], "level": "WARNING"},
         # Their warnings print paths, and some paths are secrets.
         "django.request": {"level": "ERROR"},
         "django.security.csrf": {"level": "ERROR"},

@@ -10,6 +10,7 @@ INSTALLED_APPS = [
     "gateway.runs",
     "gateway.dashboard",
     "gateway.people",
+    "gateway.operations",
     "billing",
     "accounts",
     "accounts.oauth",
@@ -32,6 +33,7 @@ if "runserver" in sys.argv:  # Installing Daphne imports Twisted, which no other
     INSTALLED_APPS.insert(0, "daphne")
 
 MIDDLEWARE = [
+    "gateway.operations.middleware.OperationsMiddleware",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",

@@ -32,11 +32,12 @@ for line in sys.stdin:
 class Cluster(contextlib.ExitStack):
     """Two gateways on PostgreSQL and Redis, or one on SQLite."""
 
-    def __init__(self, kind, folder, provider, **env):
+    def __init__(self, kind, folder, provider, gateways=None, **env):
         super().__init__()
         self.folder, self.postgres, self.redis = folder, None, None
         self.env = {"TOLLBRIDGE_DATA_DIR": folder / "data", "DATABASE_URL": ""} | env
         self.kind, self.provider = kind, provider
+        self.size = gateways if gateways is not None else 2 if kind == "postgres" else 1
 
     def __enter__(self):
         with contextlib.ExitStack() as undo:
@@ -50,12 +51,11 @@ class Cluster(contextlib.ExitStack):
             self.postgres = self.enter_context(contextlib.closing(Postgres()))
             self.redis = self.enter_context(contextlib.closing(Redis()))
             self.env |= {"DATABASE_URL": self.postgres.url, "REDIS_URL": self.redis.url}
-        self.gateways = [
-            Gateway(self.folder / f"log{n}", **self.env) for n in range(2 if self.postgres else 1)
-        ]
-        self.manage = self.gateways[0].manage
+        self.gateways = [Gateway(self.folder / f"log{n}", **self.env) for n in range(self.size)]
+        self.commands = Gateway(self.folder / "log", **self.env)
+        self.manage = self.commands.manage
         self.manage("migrate")
-        env = self.gateways[0].env | {"DJANGO_SETTINGS_MODULE": "gateway.settings"}
+        env = self.commands.env | {"DJANGO_SETTINGS_MODULE": "gateway.settings"}
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
         self._shell = self.enter_context(
             subprocess.Popen([sys.executable, "-c", SHELL], env=env, cwd=ROOT, **pipes)

@@ -42,7 +42,7 @@ class Provider:
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
         self._thread.start()
-        self.url = self._run(self._listen())
+        self.url = self.run(self._listen())
         self.urls = {
             "chat": self.url + "/v1",
             "responses": self.url + "/v1",
@@ -60,12 +60,12 @@ class Provider:
         self.default = None
 
     def close(self):
-        self._run(self._runner.cleanup())
+        self.run(self._runner.cleanup())
         self._loop.call_soon_threadsafe(self._loop.stop)
         self._thread.join()
         self._loop.close()
 
-    def _run(self, coroutine):
+    def run(self, coroutine):
         return asyncio.run_coroutine_threadsafe(coroutine, self._loop).result()
 
     async def _listen(self):

@@ -1,0 +1,15 @@
+FROM python:3.13-slim AS build
+RUN pip install --no-cache-dir 'uv>=0.14,<0.15'
+WORKDIR /source
+COPY . .
+ENV UV_PROJECT_ENVIRONMENT=/opt/tollbridge
+RUN uv sync --frozen --no-dev --no-editable --compile-bytecode --no-cache
+
+FROM python:3.13-slim
+RUN useradd --uid 10001 --no-create-home tollbridge && install -d -o tollbridge -m 700 /data
+COPY --from=build /opt/tollbridge /opt/tollbridge
+ENV PATH=/opt/tollbridge/bin:$PATH TOLLBRIDGE_DATA_DIR=/data PYTHONUNBUFFERED=1
+USER 10001
+WORKDIR /data
+EXPOSE 8000
+CMD ["tollbridge-gateway", "serve", "--host", "0.0.0.0"]
