@@ -3,7 +3,7 @@ BIN := .venv/bin
 # uv lives in an environment of its own, so that `uv sync` never removes it.
 UV := .tools/uv/bin/uv
 
-.PHONY: run test setup lint
+.PHONY: run test setup lint bench
 
 run: setup
 	$(BIN)/tollbridge-gateway migrate --verbosity 0
@@ -12,6 +12,9 @@ run: setup
 
 test: setup
 	$(BIN)/pytest -n auto --maxprocesses 4 -q $(ARGS)
+
+bench: setup
+	$(BIN)/pytest -q -s -m benchmark tests/benchmarks $(ARGS)
 
 setup: .venv/.synced
 
