@@ -134,9 +134,18 @@ def refusal(response: httpx2.Response) -> RequestError:
     return RequestError(
         STATUS_CODES.get(status, "server_error" if status >= 500 else "request_refused"),
         detail.message if from_gateway else f"{host} answered {status}: {detail.message}",
-        transient=(status in (408, 409, 429) or status >= 500) and detail.code != "insufficient_quota",
+        transient=may_retry(response, is_transient(status) and detail.code != "insufficient_quota"),
         retry_after=_retry_after(response.headers.get("retry-after", "")),
     )
+
+
+def is_transient(status: int) -> bool:
+    return status in (408, 409, 429) or 500 <= status < 600
+
+
+def may_retry(response: httpx2.Response, by_default: bool) -> bool:
+    """The server's own word counts for more than the kind of error."""
+    return {"true": True, "false": False}.get(response.headers.get("x-should-retry", "").lower(), by_default)
 
 
 def _retry_after(value: str) -> float | None:

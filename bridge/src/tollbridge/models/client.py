@@ -12,10 +12,11 @@ from pydantic_ai.models import ModelRequestParameters
 from tollbridge.chats.context import Message
 from tollbridge.chats.records import ModelReply, Text, Thinking
 from tollbridge.errors import RequestError
-from tollbridge.models.convert import to_definition, to_messages, to_reply
+from tollbridge.models.convert import to_definition, to_messages, to_reply, whole_characters
 from tollbridge.models.endpoint import Endpoint
+from tollbridge.models.failures import Ending
 from tollbridge.models.formats import BUILDERS
-from tollbridge.network import USER_AGENT, open_client, refusal, unreachable, with_token
+from tollbridge.network import USER_AGENT, may_retry, open_client, refusal, unreachable, with_token
 
 SILENCE_SECONDS = 900  # reasoning models can think this long between two bytes
 # The SDKs add headers from the environment (OPENAI_ORG_ID, *_CUSTOM_HEADERS) whatever the URL.
@@ -45,6 +46,7 @@ class ModelClient:
         self._headers = {"User-Agent": USER_AGENT, **headers}
         self._token: str | None = None
         self._refusal: RequestError | None = None
+        self._ending: Ending | None = None
         self._http = open_client(endpoint.base_url, SILENCE_SECONDS)
         self._http.event_hooks = {"request": [self._set_headers], "response": [self._note_refusal]}
         self._model = BUILDERS[endpoint.format](endpoint, self._http)
@@ -78,22 +80,29 @@ class ModelClient:
         parameters: ModelRequestParameters,
         on_piece: Callable[[Text | Thinking], None],
     ) -> ModelReply:
-        self._refusal = None
+        self._refusal = self._ending = None
         try:
             async with model_request_stream(
                 self._model, messages, model_request_parameters=parameters
             ) as stream:
                 async for event in stream:
                     if (piece := _piece(event)) and piece.text:
-                        on_piece(piece)
+                        on_piece(type(piece)(whole_characters(piece.text, "replace")))
                 reply = to_reply(stream.get())
         except BrokenPipeError:
             raise  # the front end's output, not the model's
         except Exception as error:  # three SDKs, each with its own errors for a reply it cannot read
-            raise self._refusal or self._explain(error) from error
-        if reply.finish == "cut":
-            raise RequestError("reply_cut", "The model's reply broke off before its end.", transient=True)
+            raise self._refusal or self._in_the_servers_words(self._explain(error)) from error
+        if reply.finish == "cut" or (not reply.parts and self._ending and self._ending.error()):
+            cut = RequestError("reply_cut", "The model's reply broke off before its end.", transient=True)
+            raise self._in_the_servers_words(cut)
         return reply
+
+    def _in_the_servers_words(self, failure: RequestError) -> RequestError:
+        if self._ending:
+            failure = self._ending.error() or failure
+            failure.transient = may_retry(self._ending.response, failure.transient)
+        return failure
 
     async def _set_headers(self, request: httpx2.Request) -> None:
         for name in set(request.headers) - SDK_HEADERS:
@@ -105,8 +114,10 @@ class ModelClient:
 
     async def _note_refusal(self, response: httpx2.Response) -> None:
         """Read errors before the SDK does, so that they mean the same in every format."""
-        self._refusal = None
-        if not response.is_success:
+        self._refusal = self._ending = None
+        if response.is_success:
+            self._ending = Ending(response)
+        else:
             await response.aread()
             self._refusal = refusal(response)
 

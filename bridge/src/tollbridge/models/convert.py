@@ -1,12 +1,13 @@
 """Between the chat's records and pydantic-ai's messages, so that the log never depends on that library."""
 
+import json
 from collections.abc import Sequence
 from itertools import groupby
 from typing import Any
 
 from pydantic_ai import messages as ai
 from pydantic_ai.tools import ToolDefinition
-from pydantic_core import to_json, to_jsonable_python
+from pydantic_core import to_jsonable_python
 
 from tollbridge.chats.context import Message
 from tollbridge.chats.records import (
@@ -81,17 +82,33 @@ def to_reply(response: ai.ModelResponse) -> ModelReply:
         opaque = _opaque(part, "id", "signature", "provider_name", "provider_details")
         match part:
             case ai.TextPart():
-                parts.append(Text(part.content, opaque))
+                parts.append(Text(whole_characters(part.content, "replace"), opaque))
             case ai.ThinkingPart():
-                parts.append(Thinking(part.content, opaque))
+                parts.append(Thinking(whole_characters(part.content, "replace"), opaque))
             case ai.ToolCallPart():
-                arguments = part.args if isinstance(part.args, str) else to_json(part.args or {}).decode()
-                parts.append(ToolCall(part.tool_call_id, part.tool_name, arguments, opaque))
+                arguments = part.args
+                if not isinstance(arguments, str):
+                    arguments = json.dumps(arguments or {}, ensure_ascii=False, separators=(",", ":"))
+                # As an escape, half a character can be logged, and the call is then refused for it.
+                name, arguments = (
+                    whole_characters(text, "backslashreplace") for text in (part.tool_name, arguments)
+                )
+                parts.append(ToolCall(part.tool_call_id, name, arguments, opaque))
     usage = response.usage
     fresh = max(0, usage.input_tokens - usage.cache_read_tokens - usage.cache_write_tokens)
     tokens = Tokens(fresh, usage.cache_read_tokens, usage.cache_write_tokens, usage.output_tokens)
     return ModelReply(
         parts, _finish(response), tokens, _opaque(response, "provider_name", "canonical_system")
+    )
+
+
+def whole_characters(text: str, errors: str) -> str:
+    """Join the halves of characters that a stream split. A half that stays alone is treated by `errors`."""
+    return (
+        text.encode("utf-16", "surrogatepass")
+        .decode("utf-16", "surrogatepass")
+        .encode(errors=errors)
+        .decode()
     )
 
 

@@ -37,8 +37,10 @@ def _chat(endpoint: Endpoint, http: httpx2.AsyncClient) -> Model:
     from pydantic_ai.providers.openrouter import OpenRouterProvider
 
     client, alias = _openai_client(endpoint, http), {"model": endpoint.model}
-    # Without this, a stream that was cut looks complete.
-    profile = OpenAIModelProfile(openai_chat_streaming_requires_finish_reason=True)
+    profile = OpenAIModelProfile(
+        openai_chat_streaming_requires_finish_reason=True,  # or a stream that was cut looks complete
+        openai_chat_streaming_repeats_usage_totals=True,  # usage is a running total, which Groq sends twice
+    )
     if endpoint.vendor == "openrouter" and "/" in endpoint.family:
         return OpenRouterModel(
             endpoint.family,

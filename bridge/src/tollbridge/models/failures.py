@@ -1,0 +1,73 @@
+"""An error that a server sends under status 200: in place of a reply, or partway through one.
+
+Each SDK has its own way of losing such a message, so it is read from the bytes themselves.
+"""
+
+import json
+import re
+from collections import deque
+from collections.abc import AsyncGenerator
+from contextlib import suppress
+from typing import Any
+
+import httpx2
+
+from tollbridge.errors import RequestError
+from tollbridge.models.convert import whole_characters
+from tollbridge.network import is_transient
+
+KEPT_BYTES = 256_000
+PASSING = re.compile(r"(?i)overloaded|rate_limit|server_error|api_error|unavailable|timeout")
+
+
+class Ending:
+    """The last bytes that were read of a response."""
+
+    def __init__(self, response: httpx2.Response) -> None:
+        self.response = response
+        self._chunks: deque[bytes] = deque()
+        read = response.aiter_bytes
+
+        async def read_and_keep(chunk_size: int | None = None) -> AsyncGenerator[bytes, None]:
+            size = 0
+            async for chunk in read(chunk_size):
+                while size > KEPT_BYTES:
+                    size -= len(self._chunks.popleft())
+                self._chunks.append(chunk)
+                size += len(chunk)
+                yield chunk
+
+        # Every way of reading a body goes through this method, and here it is already decompressed.
+        response.aiter_bytes = read_and_keep  # type: ignore[method-assign]
+
+    def error(self) -> RequestError | None:
+        for event in reversed(re.split(rb"\r?\n\r?\n", b"".join(self._chunks))):
+            with suppress(ValueError, RecursionError):
+                if error := _error_in(json.loads(re.sub(rb"(?m)^(?:data:|(?:event|id)?:.*)", b"", event))):
+                    return error
+        return None
+
+
+def _error_in(event: Any) -> RequestError | None:
+    match event:
+        case [*_, last]:
+            return _error_in(last)
+        case {"error": str(message)} if message:
+            return _error_in({"error": {"message": message}})
+        case (
+            {"error": {"message": str(message)} as detail}
+            | {"response": {"error": {"message": str(message)} as detail}}
+            | ({"type": "error", "message": str(message)} as detail)
+            | ({"object": "error", "message": str(message)} as detail)
+        ):
+            code = detail.get("code")
+            passing = (
+                is_transient(code)
+                if isinstance(code, int)
+                else PASSING.search(f"{code} {detail.get('type')}")
+            )
+            message = f"The model's reply failed: {whole_characters(message[:2000], 'replace')}"
+            return RequestError(
+                "bad_reply", message, transient=bool(passing) and code != "insufficient_quota"
+            )
+    return None
