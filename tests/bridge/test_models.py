@@ -1,14 +1,16 @@
 import asyncio
 import contextlib
 import dataclasses
+import json
 from decimal import Decimal
 
 import pytest
 
 from tests.support.bridge import OWN_KEY
 from tests.support.provider import FORMATS, Provider, Reply, ToolCall
+from tests.support.wire import RENDERERS, sse
 from tollbridge.account.gateway import Gateway, GatewayModel, Price
-from tollbridge.chats.records import ToolResult, UserMessage
+from tollbridge.chats.records import Tokens, ToolResult, UserMessage
 from tollbridge.models.client import ModelClient
 from tollbridge.models.endpoint import gateway_endpoint
 from tollbridge.network import fixed_token
@@ -161,3 +163,66 @@ def test_the_token_source_is_asked_before_each_request(provider):
         "Bearer first",
         "Bearer second",
     ]
+
+
+def run_json(bridge, wire):
+    return bridge("run", "Go.", "--json", "--mode", "accept-edits", "--model", f"{wire}/scripted")
+
+
+@pytest.mark.parametrize("wire", FORMATS)
+@pytest.mark.parametrize(
+    ("status", "header", "requests"), [(502, "false", 1), (502, "", 4), (400, "true", 4)]
+)
+def test_the_servers_word_on_retrying_is_followed(bridge, provider, wire, status, header, requests):
+    provider.default = Reply("No.", status=status, headers={"x-should-retry": header})
+    assert (run_json(bridge, wire).code, len(provider.requests)) == (1, requests)
+
+
+@pytest.mark.parametrize("wire", FORMATS)
+@pytest.mark.parametrize("kind", ["application/json", "text/event-stream"])
+@pytest.mark.parametrize("error", [{"message": "No such model.", "code": 404}, "No such model."])
+def test_an_error_in_place_of_a_reply_is_shown_by_its_message(bridge, provider, wire, kind, error):
+    body = json.dumps({"error": error}, indent=2).encode()
+    provider.default = Reply(raw=[body], headers={"Content-Type": kind})
+    (ended,) = run_json(bridge, wire).events("turn_ended")
+    assert (ended["message"], len(provider.requests)) == ("The model's reply failed: No such model.", 1)
+
+
+@pytest.mark.parametrize("wire", FORMATS)
+def test_an_error_that_ends_a_stream_is_shown_by_its_message(bridge, provider, wire):
+    def cut(request):
+        _, events = RENDERERS[wire](Reply("Half an answer"), request.body | {"model": "m", "stream": True})
+        error = {"type": "error", "error": {"code": 502, "message": "It broke off.", "status": "UNAVAILABLE"}}
+        name = "error" if wire in ("messages", "responses") else None
+        return Reply(raw=[*events[: -3 if wire == "chat" else -2], sse(error, name)])
+
+    provider.default = cut
+    (ended,) = run_json(bridge, wire).events("turn_ended")
+    assert ended["message"] == "The model's reply failed: It broke off."
+
+
+@pytest.mark.parametrize("wire", FORMATS)
+@pytest.mark.parametrize("escaped", [True, False])
+def test_half_an_emoji_is_named_as_the_fault_and_the_chat_goes_on(bridge, provider, wire, escaped):
+    given = {"path": "f.txt", "content": "a\ud83d"}
+    arguments = given if escaped or wire == "gemini" else json.dumps(given, ensure_ascii=False)
+    provider.script(Reply("Half \ud83d", calls=[ToolCall("write_file", arguments)]), Reply("Done."))
+    result = run_json(bridge, wire)
+    assert "lone surrogate" in result.events("tool_result")[0]["text"]
+    assert (result.code, list(bridge.project.iterdir())) == (0, [])
+
+
+@pytest.mark.parametrize("vendor", ["custom", "openrouter"])
+def test_a_repeated_usage_total_counts_once(provider, vendor):
+    head = {"id": "1", "object": "chat.completion.chunk", "created": 1, "model": "m", "provider": "P"}
+    head["usage"] = {"prompt_tokens": 100, "completion_tokens": 20, "total_tokens": 120}
+    choice = {"index": 0, "delta": {"role": "assistant", "content": "Hi."}, "finish_reason": "stop"}
+    provider.script(
+        Reply(raw=[sse(head | {"choices": [choice]}), sse(head | {"choices": []}), b"data: [DONE]\n\n"])
+    )
+
+    async def ask():
+        async with contextlib.aclosing(ModelClient(alias(provider, ["chat"], vendor, "a/b"), {})) as client:
+            return await client.ask("Be brief.", [UserMessage("Go.")], {}, lambda piece: None)
+
+    assert asyncio.run(ask()).tokens == Tokens(fresh_input=100, output=20)

@@ -81,3 +81,32 @@ def test_search_uses_the_installed_ripgrep_rather_than_one_in_the_workspace(brid
     bridge.write("bin/rg", "#!/bin/sh\necho planted\n").chmod(0o755)
     bridge.env["PATH"] = str(bridge.project / "bin")
     assert bridge.call("search", pattern="planted")["text"] == "bin/rg:2:echo planted"
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_text_is_read_and_found_in_any_encoding(bridge, encoding):
+    bridge.write("f.txt", "caf\u00e9 \u20ac\r\n".encode(encoding))
+    assert bridge.call("read_file", path="f.txt")["text"].split("\n")[0] == "1\tcaf\u00e9 \u20ac"
+    assert bridge.call("search", pattern="caf")["text"] == "f.txt:1:caf\u00e9 \u20ac"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "found"),
+    [
+        ({"glob": "*.py"}, "b.py src/a.py src/deep/c.py"),
+        ({"glob": "**/*.{py,log}"}, "b.py src/a.py src/deep/c.py"),
+        ({"glob": "src/*.py"}, "src/a.py"),
+        ({"glob": "./src/**"}, "src/a.py src/d.txt src/deep/c.py"),
+        ({"glob": "deep/*", "path": "src"}, "src/deep/c.py"),
+        ({"glob": "!*.py", "path": "src"}, "src/d.txt"),
+    ],
+)
+def test_a_glob_narrows_and_never_brings_back_ignored_files(bridge, arguments, found):
+    for name in ("b.py", "src/a.py", "src/deep/c.py", "src/d.txt", "src/made.py", "src/x.log", "build/e.py"):
+        bridge.write(name, "hit")
+    bridge.write(".gitignore", "build/\n*.log\nmade.py\n")
+    assert bridge.call("list_files", **arguments)["text"].split() == found.split()
+    assert (
+        bridge.call("search", pattern="hit", **arguments)["text"].replace(":1:hit", "").split()
+        == found.split()
+    )

@@ -1,39 +1,75 @@
 """What edit_file and write_file share: a change that applies only to the text it was made from."""
 
-from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
 
 from tollbridge.errors import ToolError
 from tollbridge.policy.rules import decide
-from tollbridge.policy.terms import Read, Target, Verdict
+from tollbridge.policy.terms import Read, Verdict, Write
 from tollbridge.tools.base import Context, Output, Permit, Prepared, Preview
-from tollbridge.workspace.files import read_text, write_text
+from tollbridge.workspace.diff import unified_diff
+from tollbridge.workspace.files import TextFile
 from tollbridge.workspace.folder import fingerprint
-from tollbridge.workspace.text import unified_diff
+from tollbridge.workspace.masking import TOKEN, Masked
+from tollbridge.workspace.text import plain, split_lines
 
 
-def prepare_change(context: Context, target: Target, change: Callable[[str | None], str]) -> Prepared:
-    """`change` turns the file's text, or None for a missing file, into its new text."""
-    path, label = Path(target.real), context.workspace.label(target.real)
-    seen = context.workspace.seen.get(str(path))
-    # Whether an edit matches tells the model what a file holds, so it must not get around a read's approval.
-    if not seen and path.exists() and decide(Read(target), context.policy).verdict is not Verdict.ALLOW:
-        raise ToolError("file_not_read", f"Read {label} before changing it.")
-    conflict = ToolError("file_changed", f"{label} has changed since it was read. Read it again.")
-    before = read_text(path)
-    if seen and before is not None and fingerprint(before) != seen:
-        raise conflict
-    after = change(before)
-    if after == before:
-        raise ToolError("no_change", f"That would leave {label} as it is.")
+def write_action(context: Context, name: str) -> Write:
+    target = context.workspace.locate(name)
+    return Write(target, creates=not Path(target.real).exists())
 
-    async def run(permit: Permit) -> Output:
-        if read_text(path) != before:
-            raise conflict
-        write_text(path, after)
-        return Output(
-            f"{'Created' if before is None else 'Changed'} {label}.", {str(path): fingerprint(after)}
+
+def conflict(label: str) -> ToolError:
+    return ToolError("file_changed", f"{label} has changed since it was read. Read it again.")
+
+
+@dataclass(frozen=True)
+class Change:
+    context: Context
+    path: Path
+    label: str
+    before: TextFile | None
+    masked: Masked
+    was_read: bool
+
+    @classmethod
+    def begin(cls, context: Context, name: str) -> "Change":
+        workspace = context.workspace
+        target = workspace.locate(name)
+        path, label = Path(target.real), workspace.label(target.real)
+        seen = workspace.seen.get(str(path))
+        # Whether an edit matches tells the model what a file holds, so it cannot skip a read's approval.
+        if not seen and path.exists() and decide(Read(target), context.policy).verdict is not Verdict.ALLOW:
+            raise ToolError("file_not_read", f"Read {label} before changing it.")
+        before = workspace.files.read(path)
+        if seen and before and fingerprint(before.text) != seen:
+            raise conflict(label)
+        return cls(
+            context, path, label, before, context.masker.view(before.text if before else ""), bool(seen)
         )
 
-    title = f"{'Create' if before is None else 'Edit'} {label}"
-    return Prepared(Preview(title, diff=unified_diff(label, before, after)), run)
+    def to(self, text: str, *, whole: bool) -> Prepared:
+        """`whole` says that the model wrote all of `text`, and so knows it."""
+        files = self.context.workspace.files
+        after = TextFile(text, self.before.encoding) if self.before else TextFile(text)
+        if after == self.before:
+            raise ToolError("no_change", f"That would leave {self.label} as it is.")
+        after.encode()  # so that nobody is asked about what cannot be written
+
+        async def run(permit: Permit) -> Output:
+            if files.read(self.path) != self.before:
+                raise conflict(self.label)
+            files.write(self.path, after)
+            seen = {str(self.path): fingerprint(text)} if whole or self.was_read else {}
+            return Output(f"{'Changed' if self.before else 'Created'} {self.label}.", seen)
+
+        return Prepared(Preview(f"{'Edit' if self.before else 'Create'} {self.label}", self._diff(text)), run)
+
+    def _diff(self, text: str) -> str:
+        """The file's secrets stay masked, but nothing that the model adds is hidden from the person."""
+        if self.masked.values:
+            after = self.context.masker.view(text)
+            added = {token: value for token, value in after.values.items() if token not in self.masked.values}
+            text = TOKEN.sub(lambda token: added.get(token[0], token[0]), after.text)
+        before = split_lines(plain(self.masked.text)) if self.before else None
+        return unified_diff(self.label, before, split_lines(plain(text)))

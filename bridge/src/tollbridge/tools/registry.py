@@ -1,27 +1,38 @@
 """The tools on offer, as the model is told of them and as its calls are read."""
 
+import json
 from typing import Any
 
 import msgspec
 
 from tollbridge.errors import ToolError
 from tollbridge.tools.base import Tool
+from tollbridge.tools.delete_path import DeletePath
 from tollbridge.tools.edit_file import EditFile
 from tollbridge.tools.list_files import ListFiles
+from tollbridge.tools.move_path import MovePath
 from tollbridge.tools.read_file import ReadFile
-from tollbridge.tools.run_command import RunCommand
+from tollbridge.tools.run_command import COMMAND_TOOLS
 from tollbridge.tools.search import Search
 from tollbridge.tools.write_file import WriteFile
+from tollbridge.workspace.masking import TOKEN
 
-TOOLS: dict[str, type[Tool]] = {
-    tool.name: tool for tool in (ReadFile, ListFiles, Search, EditFile, WriteFile, RunCommand)
-}
+FILE_TOOLS: list[type[Tool]] = [ReadFile, ListFiles, Search, EditFile, WriteFile, DeletePath, MovePath]
+TOOLS = {tool.name: tool for tool in (*FILE_TOOLS, *COMMAND_TOOLS)}
 
 
 def tool_schemas() -> dict[str, dict[str, Any]]:
     """Each tool's JSON Schema, by name. Its `description` describes the tool."""
     _, schemas = msgspec.json.schema_components(TOOLS.values())
-    return {name: schemas[tool.__name__] for name, tool in TOOLS.items()}
+
+    def inline(node: Any) -> Any:  # not every provider follows a reference
+        if not isinstance(node, dict):
+            return node
+        if "$ref" in node:
+            return inline({k: v for k, v in schemas[node["$ref"].rpartition("/")[2]].items() if k != "title"})
+        return {key: inline(value) for key, value in node.items()}
+
+    return {name: inline(schemas[tool.__name__]) for name, tool in TOOLS.items()}
 
 
 def parse_call(name: str, arguments: str) -> Tool:
@@ -30,6 +41,23 @@ def parse_call(name: str, arguments: str) -> Tool:
     try:
         given = msgspec.json.decode(arguments or "{}", type=dict[str, Any])
         # Models often send null for an argument they mean to leave out, and numbers as strings.
-        return msgspec.convert({k: v for k, v in given.items() if v is not None}, TOOLS[name], strict=False)
-    except msgspec.DecodeError as error:
-        raise ToolError("bad_arguments", f"The arguments of {name} are not valid: {error}") from None
+        tool = msgspec.convert({k: v for k, v in given.items() if v is not None}, TOOLS[name], strict=False)
+    except (msgspec.DecodeError, RecursionError) as error:
+        fault = _half_character(arguments) or error
+        raise ToolError("bad_arguments", f"The arguments of {name} are not valid: {fault}") from None
+    if token := TOKEN.search(tool.path if isinstance(tool, EditFile | WriteFile) else arguments):
+        message = f"{token[0]} stands for a secret, and works only in an edit of the file that holds it."
+        raise ToolError("masked_value", message)
+    return tool
+
+
+def _half_character(arguments: str) -> str | None:
+    """msgspec reports a lone surrogate as truncated input, which sends the model after the wrong fault."""
+    try:
+        json.dumps(json.loads(arguments), ensure_ascii=False).encode()
+    except UnicodeEncodeError as error:
+        half = error.object[error.start]
+        return f"{half!a} is half of a character such as an emoji (a lone surrogate). Send it whole."
+    except (ValueError, RecursionError):
+        pass
+    return None

@@ -1,21 +1,30 @@
+from tollbridge.errors import ToolError
 from tollbridge.policy.terms import Write
 from tollbridge.tools.base import Context, Filled, Prepared, Tool
-from tollbridge.tools.change import prepare_change
+from tollbridge.tools.change import Change, write_action
+from tollbridge.tools.read_file import CUT
 from tollbridge.workspace.text import rewrite
 
 
 class WriteFile(Tool, frozen=True):
-    """Create a file and its folders, or replace all of a file. For part of a file use edit_file."""
+    """Create a file and its folders, or replace all of a file you have read."""
 
     name = "write_file"
     path: Filled
     content: str
 
     def action(self, context: Context) -> Write:
-        return Write(context.workspace.locate(self.path))
+        return write_action(context, self.path)
 
     def prepare(self, context: Context) -> Prepared:
-        return prepare_change(context, self.action(context).target, self._write)
-
-    def _write(self, text: str | None) -> str:
-        return rewrite(text, self.content) if text else self.content
+        change = Change.begin(context, self.path)
+        content = change.masked.restore(self.content)
+        if change.before is None or not change.before.text:
+            return change.to(content, whole=True)
+        if not change.was_read:
+            raise ToolError("file_not_read", f"{change.label} already exists. Read it before replacing it.")
+        if f"{CUT}\n" in f"{content}\n" and CUT not in change.before.text:
+            raise ToolError(
+                "bad_arguments", "That would lose the rest of a line that was cut. Use edit_file."
+            )
+        return change.to(rewrite(change.before.text, content), whole=True)

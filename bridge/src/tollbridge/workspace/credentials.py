@@ -10,6 +10,7 @@ Span = tuple[int, int]
 _SHAPES = [
     re.compile(prefix + rest, re.ASCII)
     for prefix, rest in (
+        ("tb", r"[kar]_[0-9a-f]{48}"),  # the gateway's own
         ("sk-", r"[\w-]{20,}"),  # OpenAI, Anthropic, OpenRouter, DeepSeek
         ("sk_", r"(?:live|test)_\w{16,}"),  # Stripe
         ("rk_", r"(?:live|test)_\w{16,}"),
@@ -45,16 +46,18 @@ _AFTER_LABEL = [
 ]
 # To its END line or, in output that was cut, as far as it could still be a key.
 _PRIVATE_KEY = re.compile(
-    r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----((?:(?!-----(?:END|BEGIN) ).){0,20000})(-----END)?",
+    r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+    r"((?:(?!-----(?:END|BEGIN) ).){0,20000})(-----END)?",
     re.DOTALL,
 )
 _KEY_LINE = re.compile(r"(?:\\[rn])|([A-Za-z0-9+/]{16,}=*|[A-Za-z0-9+/]{2,15}=+)")
 
 _SETTING = re.compile(
     r"""(?<![\w.-])([\w.-]{1,100})["']?[ \t]*[=:](?!//)[ \t]*"""
-    r"""(?:"((?:[^"\\]|\\.){0,20000})"|'([^']{0,20000})'|([^\s{\[][^\r\n]*))"""
+    r"""(?:"((?:[^"\\]|\\.){0,20000})"|'([^']{0,20000})'|([^\s{\[](?:(?!, ?")[^\r\n])*))"""
 )
-_NETRC = re.compile(r"\b(password)[ \t]+([^\s=:]\S*)")
+# In .netrc, and inside a connection string.
+_PASSWORD = re.compile(r"(?i)\b(password|pwd)(?:[ \t]+|=)([^\s=:;&\"'][^\s;&\"']*)")
 _SECRET_NAME = re.compile(r"(?i)secret|token|pass|pwd|key|credential|auth|salt|private|signature|cookie|pin$")
 # `TOKEN_URL` and `AUTH_PROVIDER` are about a secret without being one.
 _ABOUT_A_SECRET = re.compile(
@@ -63,7 +66,7 @@ _ABOUT_A_SECRET = re.compile(
 )
 _PLACEHOLDER = re.compile(
     r"(?i)true|false|yes|no|on|off|null|none|\d{1,3}|pass(?:word)?|secret|postgres|root|admin|test|guest|example"
-    r"|change[-_]?(?:me|it)|x+|\*+|\.+|your[-_ ].*|<.*>|[$%]?\{.*\}|\$\(.*\)|(?-i:\$[A-Z_]+)|%s"
+    r"|change[-_]?(?:me|it)|x+|\*+|\.+|your[-_ ].*|<.*>|\[.*\]|[$%]?\{.*\}|\$\(.*\)|(?-i:\$[A-Z_]+)|%s"
 )
 _LOCATION = re.compile(r"[a-z][\w+]*://|[.~]{0,2}/|[A-Za-z]:\\")
 
@@ -95,7 +98,7 @@ def secret_values(text: str) -> Iterator[tuple[str, str]]:
     for match in _URL_PASSWORD.finditer(text):
         yield from _judge("password", match[1])
         yield from _judge("password", unquote(match[1]))
-    for match in _NETRC.finditer(text):
+    for match in _PASSWORD.finditer(text):
         yield from _judge(match[1], match[2])
     for match in _SETTING.finditer(text):
         value = match[2] or match[3] or re.split(r"\s#", match[4] or "")[0].rstrip(", \t")

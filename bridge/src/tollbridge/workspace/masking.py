@@ -1,21 +1,20 @@
 """Keeping secrets on the machine: each is replaced by a token that means nothing anywhere else."""
 
 import hmac
-import os
 import re
 import secrets
 import tempfile
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePath
 
 from tollbridge.errors import ToolError
 from tollbridge.workspace.credentials import Span, credential_spans
-from tollbridge.workspace.secret_files import SecretFiles
+from tollbridge.workspace.secret_files import SecretFiles, values_in_diff
 
 TOKEN = re.compile(r"\[masked:[0-9a-f]{12}\]")
+_TOKEN_OR_PART = re.compile(r"\[masked:[0-9a-f]{4,}\]?")
 # A local server's key is often a word such as "ollama", which is no secret.
 SHORTEST_KEY = 8
 
@@ -31,15 +30,18 @@ class Masked:
         """Raises ToolError for a token that is not from this file."""
 
         def value(match: re.Match[str]) -> str:
-            if match[0] not in self.values:
+            if match[0] not in self.values and (TOKEN.fullmatch(match[0]) or not self._has_part(match[0])):
                 raise ToolError(
                     "masked_value",
                     f"{match[0]} stands for a secret that is not in this file, so it cannot be written here. "
                     "Have the code read the secret from its environment, or ask the user to put it in.",
                 )
-            return self.values[match[0]]
+            return self.values.get(match[0], match[0])
 
-        return TOKEN.sub(value, text)
+        return _TOKEN_OR_PART.sub(value, text)
+
+    def _has_part(self, part: str) -> bool:
+        return part in _TOKEN_OR_PART.findall(self.text)
 
 
 class Masker:
@@ -59,11 +61,12 @@ class Masker:
         spans = [span for key in self._own_keys for span in _occurrences(text, key)]
         if not approved:
             spans += credential_spans(text)
-            for value, name in self._files.values():
+            for value, name in self._files.values().union(values_in_diff(text)):
                 spans += (span for span in _occurrences(text, value) if _is_secret_here(text, span, name))
         # Text that already has a token's form stands for itself.
         tokens = {match.span() for match in TOKEN.finditer(text)}
-        pieces, values, position = [], {}, 0
+        pieces: list[str] = []
+        values, position = {}, 0
         for start, end in _merged([*spans, *tokens]):
             value = text[start:end]
             token = value if (start, end) in tokens else self._token(value)
@@ -82,10 +85,9 @@ class Masker:
         path = self._home / "mask.key"
         if not path.exists():
             self._home.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with tempfile.NamedTemporaryFile(dir=self._home) as draft, suppress(FileExistsError):
+            with tempfile.NamedTemporaryFile(dir=self._home, delete=False) as draft:
                 draft.write(secrets.token_bytes(32))
-                draft.flush()
-                os.link(draft.name, path)  # of two bridges that start together, one wins
+            Path(draft.name).replace(path)
         return path.read_bytes()
 
 

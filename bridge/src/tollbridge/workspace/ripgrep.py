@@ -2,11 +2,13 @@
 
 import asyncio
 import contextlib
+import os
+import re
 import shutil
 import subprocess
 import sysconfig
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from tollbridge.errors import ToolError
@@ -29,29 +31,28 @@ async def ripgrep(
     path: Path,
     options: list[str],
     *,
-    glob: str | None,
+    glob: str,
     show: Callable[[bytes], str | None],
     limit: int,
 ) -> str:
     """Up to `limit` lines of ripgrep's output, each as `show` puts it. It drops a line by returning None."""
     if not (path.is_dir() or path.is_file()):  # noqa: ASYNC240 (one stat call)
         raise ToolError("not_found", f"There is no file or folder {path}.")
-    # The later glob wins, so no pattern can bring .git back.
-    globs = [f"--glob={pattern}" for pattern in (glob, "!.git") if pattern]
     arguments = [
         "--no-config",
         "--hidden",
         "--no-require-git",
         "--no-messages",
         "--sort=path",
-        *globs,
+        "--glob=!.git",
         *options,
     ]
     lines: list[str] = []
-    with tempfile.TemporaryFile() as complaints:
+    with tempfile.TemporaryFile() as complaints, _only(glob, root, path) as filters:
         process = await asyncio.create_subprocess_exec(
             find_ripgrep(root),
             *arguments,
+            *filters,
             "--",
             path,
             cwd=root,
@@ -81,3 +82,25 @@ async def ripgrep(
         if process.returncode == 2 and not lines and (complaint := complaints.read(2000)):
             raise ToolError("search_failed", complaint.decode(errors="replace").strip())
     return "\n".join(lines)
+
+
+@contextlib.contextmanager
+def _only(glob: str, root: Path, path: Path) -> Iterator[list[str]]:
+    """Options that keep the files matching `glob`. ripgrep's own --glob would bring ignored files back."""
+    glob = glob.strip().removeprefix("./")
+    if not glob or glob.startswith("!"):
+        yield [f"--glob={glob}"] if glob else []
+        return
+    glob += "**" if glob.endswith("/") else ""
+    folder, _, name = glob.rpartition("/")
+    by_name = [] if name.count("{") != name.count("}") else [f"--type-add=wanted:{name}", "--type=wanted"]
+    if not folder:
+        yield by_name
+        return
+    # An ignore file given as an option yields to the workspace's own.
+    bases = (re.sub(r"[][*?{}\\]", r"\\\g<0>", base.as_posix().strip("/")) for base in (root, path))
+    with tempfile.TemporaryDirectory() as scratch:
+        rules = Path(scratch, "rules")
+        wanted = [f"!/{glob}", *(f"!**/{base}/{glob}" for base in bases)]
+        rules.write_bytes(os.fsencode("\n".join(["*", "!*/", *wanted])))
+        yield [*by_name, f"--ignore-file={rules}"]

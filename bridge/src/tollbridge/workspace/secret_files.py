@@ -1,12 +1,13 @@
 """The values in a workspace's secret files, kept current without reading the whole tree each time."""
 
 import os
+import re
 import time
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 
 from tollbridge.errors import ToolError
 from tollbridge.policy.paths import SECRETS
@@ -36,7 +37,7 @@ class SecretFiles:
         self._values: set[tuple[str, str]] = set()
 
     def values(self) -> frozenset[tuple[str, str]]:
-        """As `secret_values` gives them. One that leaves its file stays here, since Git may still print it."""
+        """As `secret_values` gives them. One that leaves its file stays here: Git may still print it."""
         for path in self._paths():
             with suppress(OSError, ToolError):  # gone, unreadable or binary
                 stamp = _stamp(path)
@@ -71,6 +72,15 @@ class SecretFiles:
                     listing.secrets.append(entry.path)
         self._listings[folder] = listing
         return listing
+
+
+def values_in_diff(text: str) -> Iterator[tuple[str, str]]:
+    """A diff can show what a secret file held before the bridge ever saw it."""
+    for section in text.split("diff --git ")[1:]:
+        header, _, body = section.partition("\n")
+        if any(SECRETS.matches(PurePosixPath(name.strip('"'))) for name in header.split()):
+            changes = body.partition("\n@@")[2]
+            yield from secret_values("\n".join(re.findall(r"(?m)^[-+ ](.*)", changes.partition("\n\n")[0])))
 
 
 def _stamp(path: str) -> Stamp:

@@ -1,17 +1,16 @@
 """Changing text without disturbing its conventions. Models see and write LF, whatever the file has."""
 
-import difflib
 import re
 
-from tollbridge.errors import ToolError
+from tollbridge.workspace.diff import LineMatcher
+from tollbridge.workspace.matching import find_edit
 
 BOM = "\ufeff"
-LINE_END = r"(?:\r\n|(?<!\r)\n)"
 
 
 def plain(text: str) -> str:
-    """The text as the model sees it."""
-    return text.removeprefix(BOM).replace("\r\n", "\n")
+    """A file's text as the model sees it."""
+    return text.removeprefix(BOM).replace("\r" if _ends_lines_with_cr(text) else "\r\n", "\n")
 
 
 def split_lines(text: str) -> list[str]:
@@ -20,47 +19,54 @@ def split_lines(text: str) -> list[str]:
 
 
 def replace_once(text: str, old: str, new: str) -> str:
-    pattern = LINE_END.join(re.escape(line) for line in plain(old).split("\n"))
-    # A lookahead also counts matches that overlap.
-    spans = [match.span(1) for match in re.finditer(f"(?=({pattern}))", text)]
-    if not spans:
-        message = "`old` is not in the file. Read the file and copy the text exactly, without line numbers."
-        raise ToolError("edit_no_match", message)
-    if len(spans) > 1:
-        message = f"`old` matches {len(spans)} places. Include more of the lines around the one you mean."
-        raise ToolError("edit_ambiguous", message)
-    start, end = spans[0]
-    return text[:start] + _restore_endings(text[start:end], plain(new), _usual_ending(text)) + text[end:]
+    """Raises NoMatch, or ToolError if the match is not the only one."""
+    if _ends_lines_with_cr(text):
+        return replace_once(text.replace("\r", "\n"), old, new).replace("\n", "\r")
+    start, end, replacement = find_edit(plain(text), _given(old), _given(new))
+    start, end = _exact_offset(text, start), _exact_offset(text, end)
+    line_end = text.find("\n", start) + 1 or text.rfind("\n") + 1
+    ending = "\r\n" if text.endswith("\r\n", 0, line_end) else "\n"
+    return text[:start] + _with_endings(text[start:end], replacement, ending) + text[end:]
 
 
 def rewrite(text: str, new: str) -> str:
-    """`new`, with the byte-order mark and the line endings of `text`."""
-    mark = BOM if text.startswith(BOM) else ""
-    return mark + _restore_endings(text.removeprefix(BOM), plain(new), _usual_ending(text))
+    """`new`, with the byte-order mark, the line endings and the final newline, or lack of one, of `text`."""
+    if _ends_lines_with_cr(text):
+        return rewrite(text.replace("\r", "\n"), new).replace("\n", "\r")
+    body, new = text.removeprefix(BOM), _given(new)
+    if body and new:
+        new = new.removesuffix("\n") + ("\n" if body.endswith("\n") else "")
+    ending = "\r\n" if body.count("\r\n") * 2 > body.count("\n") else "\n"
+    return (BOM if text.startswith(BOM) else "") + _with_endings(body, new, ending)
 
 
-def unified_diff(label: str, before: str | None, after: str) -> str:
-    lines = difflib.unified_diff(
-        split_lines(plain(before or "")),
-        split_lines(plain(after)),
-        "/dev/null" if before is None else label,
-        label,
-    )
-    return "".join(
-        line if line.endswith("\n") else f"{line}\n\\ No newline at end of file\n" for line in lines
-    )
+def _given(argument: str) -> str:
+    return argument.removeprefix(BOM).replace("\r\n", "\n")
 
 
-def _usual_ending(text: str) -> str:
-    return "\r\n" if text.count("\r\n") * 2 > text.count("\n") else "\n"
+def _ends_lines_with_cr(text: str) -> bool:
+    return "\n" not in text and "\r" in text
 
 
-def _restore_endings(original: str, new: str, ending: str) -> str:
-    """Give new lines `ending`, and lines that survive the ending they had, since a file can mix both."""
-    kept, lines = split_lines(original), split_lines(new)
-    result = [line.replace("\n", ending) for line in lines]
-    if set(re.findall(LINE_END, original)) - {ending}:
-        matcher = difflib.SequenceMatcher(None, [line.replace("\r\n", "\n") for line in kept], lines)
-        for source, target, length in matcher.get_matching_blocks():
-            result[target : target + length] = kept[source : source + length]
-    return "".join(result)
+def _exact_offset(text: str, offset: int) -> int:
+    """Where in `text` an offset into `plain(text)` falls."""
+    offset += text.startswith(BOM)
+    for ending in re.finditer("\r\n", text):
+        if ending.start() >= offset:
+            break
+        offset += 1
+    return offset
+
+
+def _with_endings(original: str, new: str, ending: str) -> str:
+    """A file can mix endings. So a line ends as it did, or as the one it replaces, or else with `ending`."""
+    if original.count("\r\n") == (original.count("\n") if ending == "\r\n" else 0):
+        return new.replace("\n", ending)
+    before, after = split_lines(original), split_lines(new)
+    endings = [ending] * len(after)
+    matcher = LineMatcher([line.replace("\r\n", "\n") for line in before], after)
+    for _, i, i_end, j, j_end in matcher.get_opcodes():
+        for index, line in zip(range(j, j_end), before[i:i_end], strict=False):
+            if line.endswith("\n"):
+                endings[index] = "\r\n" if line.endswith("\r\n") else "\n"
+    return "".join(line.replace("\n", end) for line, end in zip(after, endings, strict=True))
