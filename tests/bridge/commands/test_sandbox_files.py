@@ -1,12 +1,14 @@
+import re
 import shutil
 from pathlib import Path
 
 import pytest
 
 from tests.support import needs
+from tollbridge.policy import paths
 from tollbridge.policy.terms import Sandbox
 from tollbridge.workspace import sandbox
-from tollbridge.workspace.sandbox import seatbelt
+from tollbridge.workspace.sandbox import seatbelt, survey
 from tollbridge.workspace.sandbox.layout import Access, Layout
 
 SECRETS = ".env app/.env.local app/tls/server.key .aws/config ~/.ssh/id_ed25519 ~/.netrc ~/.kube/config"
@@ -160,3 +162,18 @@ def test_a_seatbelt_profile_puts_the_nearer_rule_later():
         r'(deny file-write-unlink (literal "/w \"x\"/app"))',
         '(deny network-outbound (remote ip "localhost:5432"))',
     ]
+
+
+def test_the_surveys_shortcut_misses_nothing_that_the_policy_names(tmp_path):
+    kinds = (paths.SECRETS, paths.SELF_RUNNING)
+    names = [pattern for kind in kinds for pattern in kind.files.split()]
+    names += [f"{folder}/inner" for kind in kinds for folder in kind.anywhere.split()]
+    names = [re.sub(r"\[.*?(.)\]", r"\1", name).replace("*", "X") for name in names]
+    files = [Path(str(n), name) for n, name in enumerate(names) if ".git/" not in name]
+    files = [path for path in files if not survey.PACKAGE_FOLDERS & set(path.parts)]
+    for path in files:
+        (tmp_path / path).parent.mkdir(parents=True)
+        (tmp_path / path).touch()
+    finds = survey.Survey(tmp_path).look()
+    for kind, found in zip(kinds, (finds.secrets, finds.configs), strict=True):
+        assert set(found) == {tmp_path / path for path in files if kind.matches(path)}

@@ -102,3 +102,8 @@ def test_the_index_is_restored_after_a_cancel_that_left_it_locked(desk, monkeypa
     desk.open()
     desk.ok("true")
     assert desk.outside("git ls-files -t") == "H .env\n"
+
+
+def test_a_damaged_index_does_not_stop_other_commands(desk):
+    desk.outside("git init -q; echo s > .env; echo junk > .git/index")
+    assert desk.ok("echo runs") == "runs\n"

@@ -41,7 +41,7 @@ ALLOWED = re.compile("|".join(_ALLOWED.split()))
 LOGIN_IN_URL = re.compile(r"(?<=://)(?<!ssh://)[^/@\s]+@")
 
 CACHES = (
-    "XDG_CACHE_HOME XDG_STATE_HOME npm_config_cache npm_config_store_dir npm_config_devdir YARN_CACHE_FOLDER "
+    "XDG_CACHE_HOME XDG_STATE_HOME npm_config_cache pnpm_config_store_dir YARN_CACHE_FOLDER "
     "YARN_GLOBAL_FOLDER BUN_INSTALL_CACHE_DIR PIP_CACHE_DIR UV_CACHE_DIR GOCACHE GRADLE_USER_HOME"
 ).split()
 # Downloaded packages. A build reads the person's own until a command may download, which needs to write.

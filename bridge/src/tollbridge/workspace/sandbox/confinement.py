@@ -65,9 +65,8 @@ class Confinement:
         self._repositories = list(dict.fromkeys(filter(None, found)))
         for repository in self._repositories:
             # Only what exists can be made read-only.
-            if not os.path.lexists(hooks := repository.common / "hooks"):
-                with contextlib.suppress(OSError):
-                    hooks.mkdir()
+            with contextlib.suppress(OSError):
+                (repository.common / "hooks").mkdir()
         self._watch.begin(self._finds, self._repositories)
 
     def set_aside(self) -> SetAside | None:
@@ -203,7 +202,7 @@ class Confinement:
         return [path for path in sorted(paths) if not self._root.is_relative_to(path) and layout.hide(path)]
 
     def _seal_mount_points(self, layout: Layout) -> None:
-        """What is mounted in the private /tmp gets a read-only frame, which no command can swap for a link."""
+        """A mount in the private /tmp gets a read-only frame, which no command can swap for a link."""
         tmp = real(TMP)
         if not layout.rules[tmp].stand_in:
             return

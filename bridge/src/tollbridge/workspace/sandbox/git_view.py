@@ -80,8 +80,11 @@ class GitView:
                 continue
             if layout.rule_for(index).access is Access.WRITE:
                 self._flag_for_now(repository, local, after)
-            elif copy := self._flagged_copy(repository, local):
-                layout.set(real(index), Access.READ, copy)
+                continue
+            # A repository that Git cannot read must not stop commands that cannot write to it.
+            with contextlib.suppress(ToolError):
+                if copy := self._flagged_copy(repository, local):
+                    layout.set(real(index), Access.READ, copy)
 
     def _exclude(self, layout: Layout, common: Path, names: list[str]) -> None:
         info = common / "info"
@@ -120,7 +123,7 @@ class GitView:
         """A command that may write the index needs the real one. The note outlives a crash."""
         if tracked := self._tracked(repository, names, b"H"):
             note = self._notes / f"flagged-{os.getpid()}-{secrets.token_hex(4)}"
-            note.write_bytes(msgspec.msgpack.encode([*map(os.fsencode, (repository.tree, *tracked))]))
+            note.write_bytes(msgspec.msgpack.encode([*map(os.fsencode, (str(repository.tree), *tracked))]))
             after.callback(self._unflag, note)
             self._git(repository, "update-index", "--skip-worktree", "--", *tracked)
 

@@ -44,7 +44,7 @@ class Network:
             alone = ["--unshare-user", "--unshare-net", "--die-with-parent", "--dev-bind", "/", "/"]
             self._keeper = subprocess.Popen(
                 [bwrap, *alone, sys.executable, "-ISc", KEEPER],
-                stdin=theirs,
+                stdin=theirs.fileno(),
                 stdout=subprocess.DEVNULL,
                 stderr=subprocess.PIPE,
                 start_new_session=True,

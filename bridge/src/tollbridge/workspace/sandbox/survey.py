@@ -4,6 +4,7 @@ Ignored files count too, so ripgrep's and Git's shortcuts do not apply. A folder
 when its change time, which no command can set, has moved.
 """
 
+import itertools
 import os
 import re
 import time
@@ -26,12 +27,15 @@ def _likely_names() -> tuple[tuple[str, ...], tuple[str, ...]]:
     starts, ends = {".git"}, {".", " "}
     for kind in (SECRETS, SELF_RUNNING):
         for pattern in f"{kind.files} {kind.anywhere.replace('/', ' ')}".split():
-            fixed = re.split(r"[*?]|\[.*?\]", pattern)
-            (starts if fixed[0] else ends).add(fixed[0] or fixed[-1])
+            choices = [letters or single for letters, single in re.findall(r"\[(.+?)\]|(.)", pattern)]
+            for spelling in itertools.product(*choices):
+                fixed = re.split(r"[*?]", "".join(spelling))
+                (starts if fixed[0] else ends).add(fixed[0] or fixed[-1])
     return tuple(starts), tuple(ends)
 
 
 STARTS, ENDS = _likely_names()
+LIKELY_FOLDER = re.compile("|".join(map(re.escape, f"{SECRETS.anywhere} {SELF_RUNNING.anywhere}".split())))
 
 
 def is_settled(status: os.stat_result) -> bool:
@@ -105,8 +109,8 @@ class Survey:
             return _Listing(None, [], Finds(closed=[Path(folder)]))
 
     def _sort(self, folder: str, entries: list[os.DirEntry[str]]) -> tuple[list[str], Finds | None]:
-        local = PurePath(folder[len(str(self._root)) :].lstrip(os.sep))
-        all_count = SECRETS.matches(local / "_") or SELF_RUNNING.matches(local / "_")
+        local = folder[len(str(self._root)) :].lstrip(os.sep)
+        all_count = LIKELY_FOLDER.search(local.casefold())
         folders, finds = [], Finds()
         for entry in entries:
             name = entry.name.casefold()
@@ -118,8 +122,9 @@ class Survey:
                 if (inner := f"{folder.rstrip(os.sep)}{os.sep}{entry.name}") not in self._left_out:
                     folders.append(inner)
             elif all_count or name.startswith(STARTS) or name.endswith(ENDS):
-                if SECRETS.matches(local / entry.name):
+                path = PurePath(local, entry.name)
+                if SECRETS.matches(path):
                     finds.secrets.append(Path(folder, entry.name))
-                if SELF_RUNNING.matches(local / entry.name) or (name in CONFIG_STEMS and entry.is_symlink()):
+                if SELF_RUNNING.matches(path) or (name in CONFIG_STEMS and entry.is_symlink()):
                     finds.configs.append(Path(folder, entry.name))
         return folders, finds if finds != Finds() else None
