@@ -45,7 +45,7 @@ services:
 
   worker:
     <<: *gateway
-    command: [celery, -A, gateway.celery, worker, --concurrency, "3", --hostname, worker@%h]
+    command: [celery, --quiet, -A, gateway.celery, worker, --concurrency, "3", --hostname, worker@%h]
     healthcheck:
       test: [CMD-SHELL, "celery -A gateway.celery inspect ping --timeout 10 --destination worker@$$(hostname)"]
       interval: 60s
@@ -54,7 +54,11 @@ services:
 
   beat:
     <<: *gateway
-    command: [celery, -A, gateway.celery, beat]
+    command: [celery, --quiet, -A, gateway.celery, beat]
+    healthcheck:
+      test: [CMD-SHELL, "find /data -name 'beat-schedule*' -mmin -2 | grep -q ."]
+      interval: 60s
+      start_period: 30s
 
   postgres:
     image: postgres:17

@@ -9,7 +9,7 @@ from uuid import UUID
 
 from django.conf import settings
 from django.db import connection, transaction
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from accounts.callers import Caller
@@ -144,17 +144,28 @@ def _closing(outcome: Outcome, charged: int) -> dict[str, Any]:
     }
 
 
-def renew(call_ids: Sequence[UUID]) -> None:
+def _extend(calls: QuerySet[Call], until: datetime, *, doubted: bool) -> None:
     with transaction.atomic():
         # Skips the rows that a settlement has locked, which need no more time, rather than deadlock.
-        calls = Call.objects.select_for_update(skip_locked=True, no_key=True)
-        free = calls.filter(pk__in=call_ids, status=Call.Status.OPEN).values("pk")
-        Call.objects.filter(pk__in=free).update(lease_until=_lease_end(timezone.now()))
+        free = calls.filter(status=Call.Status.OPEN).select_for_update(skip_locked=True, no_key=True)
+        Call.objects.filter(pk__in=free.values("pk")).update(lease_until=until, doubted=doubted)
+
+
+def renew(call_ids: Sequence[UUID]) -> None:
+    _extend(Call.objects.filter(pk__in=call_ids), _lease_end(timezone.now()), doubted=False)
 
 
 def release_lost() -> int:
-    """Frees the holds whose lease ran out, at no charge, and returns how many there were."""
-    expired = Call.objects.filter(status=Call.Status.OPEN, lease_until__lt=timezone.now())
+    """Frees the holds whose lease ran out, at no charge, and returns how many there were.
+
+    After the database has been down, every live call's lease has run out too. So each first gets
+    half a lease more, counted from now, in which a living process renews it.
+    """
+    now = timezone.now()
+    overdue = Call.objects.filter(status=Call.Status.OPEN, lease_until__lt=now)
+    if overdue.filter(doubted=False).exists():
+        _extend(overdue.filter(doubted=False), now + (_lease_end(now) - now) / 2, doubted=True)
+    expired = overdue.filter(doubted=True)
     released = 0
     while calls := expired.values_list("pk", "wallet", "period", "hold", "user", "wallet__team", "key")[
         :BATCH

@@ -93,6 +93,7 @@ class Call(models.Model):
     period = models.CharField(max_length=10)
     hold = models.PositiveBigIntegerField()
     lease_until = models.DateTimeField()
+    doubted = models.BooleanField(db_default=False, help_text="Its lease ran out and it has one last chance.")
     status = models.CharField(max_length=10, choices=Status, db_default=Status.OPEN.value)
 
     error = models.CharField(max_length=40, db_default="")

@@ -13,8 +13,10 @@ django_application = get_asgi_application()
 
 # These need the models loaded.
 from gateway.operations.jobs import run_in_background  # noqa: E402
+from gateway.operations.workers import stop_with_parent  # noqa: E402
 from gateway.relay.app import Relay  # noqa: E402
 
+stop_with_parent()
 if not settings.REDIS_URL:
     run_in_background()
 

@@ -20,6 +20,7 @@ app = Celery("tollbridge", broker=settings.REDIS_URL)
 app.conf.update(
     task_ignore_result=True,
     broker_connection_max_retries=None,
+    beat_sync_every=1,  # Its health check looks at the age of the file.
     beat_schedule_filename=str(settings.DATA_DIR / "beat-schedule"),
 )
 for job, seconds in JOBS.items():

@@ -27,7 +27,7 @@ MOST_BUFFERED_BYTES = 100_000_000
 
 
 class Rejected(Refusal):
-    """The provider's own error. Its body goes to the client as it is, if it is JSON."""
+    """The provider's own error. Its body goes to the client as it is, if it has an error's usual shape."""
 
     body: bytes | None = None
 
@@ -128,7 +128,10 @@ class Attempt:
             raise self._rejection(response.status, bytes(body))
         if not self.wire.watch(bytes(body), self.meter):
             raise Refusal(502, "provider_error", "The provider's reply was not JSON. Try again.")
-        if self.meter.failed and not self.meter.tokens:  # An error that came with a 200.
+        meter = self.meter
+        if not meter.tokens and (
+            meter.failed or not (meter.answer_length or meter.ending)
+        ):  # No reply at all.
             raise self._rejection(502, bytes(body))
         self.kept = body
         self.meter.done = self.meter.usage_is_final = True
@@ -146,7 +149,7 @@ class Attempt:
         said = " ".join(body[:300].decode(errors="replace").split())
         rejection = Rejected(status, "provider_error", f"The provider answered {status}: {said}")
         rejection.headers |= self.headers
-        if self.wire.watch(body, Meter()):
+        if self.wire.watch(body, seen := Meter()) and seen.failed:
             rejection.body = body
         return rejection
 

@@ -10,11 +10,10 @@ from django.conf import settings
 from django.db import IntegrityError
 
 from billing import ledger
-from billing.tickets import Ask, Denial, Outcome, Throttle, Ticket
+from billing.tickets import Ask, Denial, Outcome, Ticket
 from gateway.operations import metrics
 from gateway.relay.batches import UNREACHABLE, Batcher, DatabaseThread
 from gateway.relay.errors import database_down, denied, throttled
-from gateway.relay.rates import RedisRates
 
 log = logging.getLogger(__name__)
 
@@ -24,21 +23,24 @@ class Cashier:
         self._thread = thread
         self._holds = Batcher(thread, ledger.hold)
         self._settlements = Batcher(thread, ledger.settle)
-        self._rates = RedisRates() if settings.REDIS_URL else None
+        self._rates = None
+        if settings.REDIS_URL:
+            from gateway.relay.rates import RedisRates  # Its client is large, and many gateways need none.
+
+            self._rates = RedisRates()
         self._live: dict[UUID, float] = {}  # When each open call's hold was made.
         self._settling: set[asyncio.Task[None]] = set()
 
     async def hold(self, ask: Ask) -> Ticket:
-        if self._rates:
-            ask = await self._rates.pass_through(ask)
+        rest = await self._rates.pass_through(ask) if self._rates else ask
         try:
-            answer = await self._holds.ask(ask)
+            answer = await self._holds.ask(rest)
         except IntegrityError:  # A retry met its own first try, whose answer was lost. Its lease will end it.
             raise database_down() from None
-        if isinstance(answer, Throttle):
-            raise throttled(answer)
-        if isinstance(answer, Denial):
-            raise denied(answer)
+        if not isinstance(answer, Ticket):
+            if self._rates and rest is not ask:
+                await self._rates.give_back(ask)
+            raise denied(answer) if isinstance(answer, Denial) else throttled(answer)
         self._live[answer.call_id] = time.monotonic()
         return answer
 
@@ -77,6 +79,8 @@ class Cashier:
                 await self._thread.run(ledger.release_lost)
             except UNREACHABLE as error:
                 log.warning("Cannot renew holds: %s", error)
+                await asyncio.sleep(min(1, interval))  # They must be renewed soon after it is back.
+                continue
             except Exception:
                 log.exception("Cannot renew holds")
             await asyncio.sleep(interval)

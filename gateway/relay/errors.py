@@ -56,7 +56,8 @@ def throttled(throttle: Throttle) -> Refusal:
     limit = throttle.limit
     whose = "This key" if limit.holder.startswith("key:") else "Your plan"
     code, unit = ("rate_limited", "a minute") if limit.per_minute else ("too_many_calls", "at once")
-    message = f"{whose} allows {limit.most} calls {unit}. Try again in {throttle.seconds} seconds."
+    calls = "1 call" if limit.most == 1 else f"{limit.most} calls"
+    message = f"{whose} allows {calls} {unit}. Try again in {throttle.seconds} seconds."
     return Refusal(429, code, message, retry_after=throttle.seconds)
 
 

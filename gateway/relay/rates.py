@@ -4,12 +4,15 @@ The ledger can count them too, and does whenever Redis is absent or down. But th
 each call of the last minute, while holding the wallet's lock.
 """
 
+import contextlib
 import dataclasses
 import logging
 import math
 import time
 
 from django.conf import settings
+from redis import RedisError
+from redis.asyncio import BlockingConnectionPool, Redis
 
 from billing.tickets import Ask, Throttle
 from gateway.relay.errors import throttled
@@ -38,10 +41,12 @@ end
 """
 
 
+def _keys(ask: Ask) -> list[str]:
+    return [f"tollbridge:rate:{limit.holder}" for limit in ask.limits if limit.per_minute]
+
+
 class RedisRates:
     def __init__(self) -> None:
-        from redis.asyncio import BlockingConnectionPool, Redis
-
         pool = BlockingConnectionPool.from_url(
             settings.REDIS_URL,
             max_connections=16,
@@ -49,19 +54,17 @@ class RedisRates:
             socket_timeout=PATIENCE_SECONDS,
             socket_connect_timeout=PATIENCE_SECONDS,
         )
-        self._count = Redis(connection_pool=pool).register_script(SLIDING_MINUTE)
+        self._redis = Redis(connection_pool=pool)
+        self._count = self._redis.register_script(SLIDING_MINUTE)
         self._rest_until = 0.0
 
     async def pass_through(self, ask: Ask) -> Ask:
         """Counts the call or refuses it. Returns it with only the limits that are left to the ledger."""
-        from redis import RedisError
-
         rates = [limit for limit in ask.limits if limit.per_minute]
         if not rates or time.monotonic() < self._rest_until:
             return ask
         try:
-            keys = [f"tollbridge:rate:{limit.holder}" for limit in rates]
-            full = await self._count(keys, [ask.call_id.hex, *(limit.most for limit in rates)])
+            full = await self._count(_keys(ask), [ask.call_id.hex, *(limit.most for limit in rates)])
         except RedisError as error:
             log.warning("Counting rates in the database, since Redis failed: %s", error)
             self._rest_until = time.monotonic() + REST_SECONDS
@@ -69,3 +72,9 @@ class RedisRates:
         if full:
             raise throttled(Throttle(rates[full[0] - 1], math.ceil(full[1] / 1000)))
         return dataclasses.replace(ask, limits=[limit for limit in ask.limits if not limit.per_minute])
+
+    async def give_back(self, ask: Ask) -> None:
+        """A call that the ledger refused does not count, or retrying as told would lock a client out."""
+        with contextlib.suppress(RedisError):
+            for key in _keys(ask):
+                await self._redis.zrem(key, ask.call_id.hex)

@@ -11,7 +11,7 @@ RELAY_MAX_BODY_BYTES = env.int("TOLLBRIDGE_MAX_BODY_MB", 50) * 1_000_000
 RELAY_CONNECT_SECONDS = env.float("TOLLBRIDGE_CONNECT_SECONDS", 10)
 RELAY_FIRST_BYTE_SECONDS = env.float("TOLLBRIDGE_FIRST_BYTE_SECONDS", 900)
 RELAY_IDLE_SECONDS = env.float("TOLLBRIDGE_IDLE_SECONDS", 600)
-HOLD_LEASE_SECONDS = env.float("TOLLBRIDGE_LEASE_SECONDS", 60)
+HOLD_LEASE_SECONDS = env.float("TOLLBRIDGE_LEASE_SECONDS", 40)
 
 _database = {"ENGINE": "django.db.backends.sqlite3", "NAME": str(DATA_DIR / "gateway.sqlite3")}
 DATABASES: dict[str, dict[str, Any]] = {"default": env.db_url() if env.str("DATABASE_URL", "") else _database}

@@ -1,6 +1,7 @@
 """Where the gateway lives, and its secret."""
 
 import os
+import re
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -22,7 +23,8 @@ class Environment(environ.Env):  # type: ignore[misc]
 
 # Compose files pass a variable that was left out as an empty one.
 env = Environment()
-env.ENVIRON = {name: value for name, value in os.environ.items() if value}
+env.escape_proxy = True  # With the next line: a value that starts with $ is not another variable's name.
+env.ENVIRON = {name: re.sub(r"^\$", r"\\$", value) for name, value in os.environ.items() if value}
 
 DATA_DIR = Path(env.str("TOLLBRIDGE_DATA_DIR", "") or platformdirs.user_data_dir("tollbridge-gateway"))
 DATA_DIR = DATA_DIR.expanduser().resolve()
@@ -37,6 +39,10 @@ if _public.scheme not in ("http", "https") or not _public.hostname or _public.pa
 
 DEBUG = False
 SECRET_KEY = env.str("TOLLBRIDGE_SECRET_KEY", "") or stored_secret_key(DATA_DIR)
+if len(SECRET_KEY) < 32:
+    raise ImproperlyConfigured(
+        "TOLLBRIDGE_SECRET_KEY needs 32 characters or more. Try `openssl rand -hex 32`."
+    )
 SECRET_KEY_FALLBACKS = env.list("TOLLBRIDGE_OLD_SECRET_KEYS", default=[])
 ALLOWED_HOSTS = [_public.hostname, "127.0.0.1", "localhost", "[::1]"]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]

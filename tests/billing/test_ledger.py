@@ -75,9 +75,11 @@ def test_a_charge_belongs_to_its_holds_period():
 def test_a_lost_hold_is_free_and_a_late_settle_charges_once():
     payer = Payer(100)
     lost, live = payer.hold(40), payer.hold(40)
-    with later(seconds=45):
+    with later(seconds=600):  # The database was down, so neither could be renewed.
+        assert ledger.release_lost() == 0
+    with later(seconds=605):
         ledger.renew([live.call_id])
-    with later(seconds=61):
+    with later(seconds=621):
         ledger.release_lost()
     assert Call.objects.get(pk=lost.call_id).status == "lost"
     assert (payer.usage.held, payer.usage.used) == (40, 0)

@@ -82,7 +82,9 @@ class Ledger(RuleBasedStateMachine):
     def time_passes_and_some_processes_die(self, hours, alive):
         self.clock.shift(timedelta(hours=hours))
         self.open &= {ticket.call_id for ticket in self.tickets[::-1][: alive * 3]}
+        ledger.release_lost()
         ledger.renew(list(self.open))
+        self.clock.shift(timedelta(seconds=30))
         ledger.release_lost()
 
     @invariant()

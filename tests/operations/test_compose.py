@@ -22,6 +22,7 @@ from tests.support.provider import Reply, Usage
 from tests.support.services import Postgres, Service, free_port, is_listening, wait_until
 
 SETTINGS = ("TOLLBRIDGE_DOMAIN", "TOLLBRIDGE_SECRET_KEY", "POSTGRES_PASSWORD", "REDIS_PASSWORD")
+OLD, NEW = "$" + "old" * 11, "new" * 11
 PATH = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
 
 
@@ -92,7 +93,12 @@ def stack(services, tmp_path_factory, provider_server):
         env |= {"TOLLBRIDGE_PUBLIC_URL": cluster.url, "PATH": PATH}
 
         def on_loopback(words):
-            return [word.replace("0.0.0.0", "127.0.0.1").replace("8000", str(port)) for word in words]
+            return [
+                word.replace("/data", str(folder / "data"))
+                .replace("0.0.0.0", "127.0.0.1")
+                .replace("8000", str(port))
+                for word in words
+            ]
 
         def is_healthy(name):
             kind, *check = on_loopback(services[name]["healthcheck"]["test"])
@@ -110,7 +116,7 @@ def stack(services, tmp_path_factory, provider_server):
             cluster.enter_context(process)
             cluster.callback(process.terminate)
         wait_until(lambda: is_listening(port) and is_healthy("gateway"), 90)
-        wait_until(lambda: is_healthy("worker"), 90)
+        wait_until(lambda: is_healthy("worker") and is_healthy("beat"), 90)
         cluster.http = cluster.enter_context(
             httpx.Client(base_url=cluster.url, verify=cluster.proxy.trust, timeout=60)
         )
@@ -174,7 +180,7 @@ def test_a_backup_restores_under_a_rotated_secret(provider, tmp_path):
     """The commands of docs/operations.md."""
     provider.default = Reply("Hi")
     with (
-        Cluster("postgres", tmp_path, provider, gateways=1, TOLLBRIDGE_SECRET_KEY="old") as cluster,
+        Cluster("postgres", tmp_path, provider, gateways=1, TOLLBRIDGE_SECRET_KEY=OLD) as cluster,
         contextlib.closing(Postgres()) as fresh,
     ):
         cluster.manage("catalog", "key", "scripted", input="sk-stored-key")
@@ -184,10 +190,10 @@ def test_a_backup_restores_under_a_rotated_secret(provider, tmp_path):
         restore = ("--single-transaction", "-d", "tollbridge", tmp_path / "dump")
         fresh.client("pg_restore", *restore).check_returncode()
 
-        env = cluster.env | {"DATABASE_URL": fresh.url, "TOLLBRIDGE_SECRET_KEY": "new"}
+        env = cluster.env | {"DATABASE_URL": fresh.url, "TOLLBRIDGE_SECRET_KEY": NEW}
         restored = Gateway(tmp_path / "restored", **env)
         assert "Cannot read" in restored.manage("secret", "rotate", check=False).stderr
-        Gateway(tmp_path / "restored", **env, TOLLBRIDGE_OLD_SECRET_KEYS="old").manage("secret", "rotate")
+        Gateway(tmp_path / "restored", **env, TOLLBRIDGE_OLD_SECRET_KEYS=OLD).manage("secret", "rotate")
         with restored:
             assert Caller(restored.url, key).call().is_success
             assert Caller(restored.url, key).usage()["credits"] == "99.88"

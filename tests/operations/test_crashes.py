@@ -3,6 +3,7 @@
 import asyncio
 import signal
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -13,12 +14,13 @@ from tests.support.load import at_once, new_session, stream
 from tests.support.provider import Reply
 from tests.support.services import wait_until
 
+LEASE = 8
 COST = 60_000  # Of the scripted provider's usual reply, in millionths.
 
 
 @pytest.fixture(scope="module", params=["postgres", "sqlite"])
 def cluster(request, tmp_path_factory, provider_server):
-    env = {"TOLLBRIDGE_LEASE_SECONDS": 4, "TOLLBRIDGE_LOG_REQUESTS": "false"}
+    env = {"TOLLBRIDGE_LEASE_SECONDS": LEASE, "TOLLBRIDGE_LOG_REQUESTS": "false"}
     with Cluster(request.param, tmp_path_factory.mktemp("cluster"), provider_server, **env) as cluster:
         yield cluster
 
@@ -101,7 +103,7 @@ def test_a_call_outlives_many_leases(cluster, provider):
     lease = "Call.objects.get(user=account.user).lease_until.timestamp()"
     with caller.stream() as reply:
         first = cluster.run(lease)
-        wait_until(lambda: cluster.run(lease) > first + 5)
+        wait_until(lambda: cluster.run(lease) > first + LEASE)
         assert caller.calls()[0]["status"] == "open"
         go.set()
         assert reply.read().endswith(b"[DONE]\n\n")
@@ -147,3 +149,19 @@ def test_without_the_database_nothing_is_forwarded_and_no_reply_ends(cluster, pr
             cluster.postgres.start()
         assert rest.result().endswith(b"[DONE]\n\n")
     assert [(call["status"], call["credits"]) for call in caller.calls()] == [("ok", "0.06")]
+
+
+@needs_services
+def test_a_live_call_keeps_its_hold_through_an_outage_longer_than_its_lease(cluster, provider):
+    caller, go = Caller(cluster.urls[0], cluster.key()), threading.Event()
+    provider.script(Reply("Slow", wait_for=go, wait_after=1))
+    with caller.stream() as reply:
+        cluster.postgres.stop()
+        time.sleep(LEASE + 1)
+        cluster.postgres.start()
+        wait_until(lambda: all(http.get(url + "/readyz").is_success for url in cluster.urls))
+        cluster.run("from billing.ledger import release_lost\nrelease_lost()")
+        time.sleep(LEASE)
+        assert caller.calls()[0]["status"] == "open"
+        go.set()
+        assert reply.read().endswith(b"[DONE]\n\n")

@@ -132,7 +132,7 @@ def test_requests_a_minute(cluster, provider, limits):
 
 @pytest.mark.parametrize("limits", [{"concurrent_calls": 10}, {"key": {"concurrent_calls": 10}}])
 def test_calls_at_once(cluster, provider, limits):
-    key, go = cluster.key(**limits), threading.Event()
+    key, go = cluster.key(**limits, requests_per_minute=62), threading.Event()
     provider.default = Reply("Hi", wait_for=go)
     with ThreadPoolExecutor(1) as pool:
         first = pool.submit(at_once, 10, cluster.urls, [key], cap=200)
@@ -141,4 +141,5 @@ def test_calls_at_once(cluster, provider, limits):
         retry_after = Caller(cluster.urls[0], key).call().headers["retry-after"]
         go.set()
     assert ({result.error for result in refused}, retry_after) == ({"too_many_calls"}, "2")
+    # The refused calls did not count toward the minute.
     assert all(result.complete for result in first.result() + at_once(10, cluster.urls, [key], cap=200))

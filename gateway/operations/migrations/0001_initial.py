@@ -9,7 +9,7 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
-        ("billing", "0003_dailyusage_tally_turned_away_call_calls_by_time_and_more"),
+        ("billing", "0002_append_only"),
     ]
 
     operations = [

@@ -1,6 +1,7 @@
 """Providers fail and clients leave."""
 
 import json
+import signal
 import socket
 import threading
 import uuid
@@ -127,6 +128,7 @@ def test_a_providers_401_is_the_operators_problem(gateway, account, provider, fo
         (Reply(raw=[b"model not loaded"], status=400), 400, "model not loaded"),
         (Reply("Your input was flagged", status=403), 403, "flagged"),
         (Reply(raw=[b'{"error": {"message": "overloaded"}}']), 502, "overloaded"),
+        (Reply(raw=[b'{"detail": "no such deployment"}']), 502, "no such deployment"),
         (Reply(raw=[b"<html>Sign in to the proxy</html>"]), 502, "not JSON"),
         (Reply(status=307, headers={"Location": "/v1/responses"}), 502, "answered 307"),
     ],
@@ -229,14 +231,16 @@ def test_timeouts(two_routes, provider, tmp_path):
         assert (tried, reply.text.endswith("[DONE]\n\n")) == (["second"], True)  # Longer than any one limit.
 
 
-@pytest.mark.parametrize("workers", ["1", "2"])
-def test_sigterm_lets_open_streams_finish(live_db, provider, tmp_path, workers):
+@pytest.mark.parametrize(
+    ("workers", "how"), [("1", signal.SIGTERM), ("2", signal.SIGTERM), ("2", signal.SIGKILL)]
+)
+def test_workers_that_must_stop_let_open_streams_finish(live_db, provider, tmp_path, workers, how):
     go = threading.Event()
     provider.script(Reply("Hi", wait_for=go, wait_after=1))
     with Gateway(tmp_path / "log", "--workers", workers) as stopping:
         account = stopping.account()
         with account.stream() as reply:
-            stopping.process.terminate()
+            stopping.process.send_signal(how)
             wait_until(lambda: not is_listening(stopping.port))
             go.set()
             assert reply.read().endswith(b"[DONE]\n\n")
