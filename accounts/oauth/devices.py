@@ -4,9 +4,12 @@ from datetime import UTC, datetime
 from typing import Any
 
 from django.conf import settings
+from django.contrib import messages
 from django.db.models import QuerySet
+from django.http import HttpRequest
 from django.utils import timezone
 
+from accounts.keys import keys_of
 from accounts.models import User
 from accounts.oauth.models import Device
 
@@ -26,5 +29,11 @@ def sign_out(**which: Any) -> None:
     Device.objects.filter(revoked_at=None, **which).update(revoked_at=timezone.now())
 
 
-def sign_out_everywhere(user: User, **_: Any) -> None:
-    sign_out(user=user)
+def sign_out_everywhere(request: HttpRequest, user: User, **_: Any) -> None:
+    if user.devices.filter(revoked_at=None).exists():
+        sign_out(user=user)
+        messages.info(request, "Your devices are signed out. Sign in again on each of them.")
+    if keys_of(user).exists():  # Revoking these unasked would break the person's scripts.
+        messages.warning(
+            request, "Your API keys still work. Revoke any that you do not know on the API keys page."
+        )

@@ -16,7 +16,7 @@ from django.views.decorators.http import require_POST
 
 from accounts.keys import MOST_RATE, create_key, keys_of, revoke_key
 from accounts.models import ApiKey, User
-from billing.amounts import MOST_CREDITS, to_credits, to_millionths
+from billing.amounts import MOST_CREDITS, to_millionths
 from gateway.catalog.offers import models_of
 
 
@@ -73,10 +73,7 @@ def key_list(request: HttpRequest) -> HttpResponse:
     if token := form.create():
         request.session["key_form"] = once
         form = KeyForm(None, request.user)
-    keys = [
-        (key, key.cap is not None and to_credits(key.cap))
-        for key in keys_of(request.user).order_by("-created_at")
-    ]
+    keys = keys_of(request.user).order_by("-created_at")
     context = {"form": form, "token": token, "keys": keys, "url": settings.PUBLIC_URL, "now": timezone.now()}
     return render(request, "dashboard/keys.html", context | {"once": uuid4()})
 

@@ -63,14 +63,7 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
     def send_mail(self, template_prefix: str, email: str, context: dict[str, Any]) -> None:
         if not settings.MAIL_CONFIGURED:
             raise ImmediateHttpResponse(no_mail_server(self.request, "Ask its operator for help."))
-        try:
-            super().send_mail(template_prefix, email, context)
-        except OSError as error:
-            logger.error("Cannot send mail: %s. Check EMAIL_URL.", error)
-            text = (
-                "The mail server did not take the message. Try again later, or tell the gateway's operator."
-            )
-            raise ImmediateHttpResponse(notice(self.request, "The mail was not sent", text, 503)) from None
+        super().send_mail(template_prefix, email, context)
 
 
 def back_to_sign_in(request: HttpRequest, problem: str, next: str | None) -> NoReturn:

@@ -2,6 +2,7 @@
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
+from django.db.models import Q
 
 from accounts import teams
 from accounts.models import User
@@ -13,6 +14,14 @@ def rule_for(email: str) -> Domain | None:
     name = email.lower().rpartition("@")[2]
     rules = {rule.name: rule for rule in Domain.objects.filter(name__in=[name, EVERYONE])}
     return rules.get(name) or rules.get(EVERYONE)
+
+
+def mailbox_is_taken(email: str) -> bool:
+    """name+tag@ reaches the mailbox of name@, which must not collect an allowance for each tag."""
+    name, _, domain = email.lower().rpartition("@")
+    name = name.partition("+")[0]
+    same = Q(email=f"{name}@{domain}") | Q(email__startswith=f"{name}+", email__endswith=f"@{domain}")
+    return User.objects.filter(same).exclude(email=email.lower()).exists()
 
 
 def way_in(email: str) -> Invitation | Domain | None:
@@ -27,6 +36,8 @@ def admit(user: User, invitation: Invitation | None = None) -> None:
     offer = invitation or way_in(user.email)
     if offer is None:
         raise ValidationError(f"{user.email} has no invitation, and sign-up is not open to it.")
+    if isinstance(offer, Domain) and mailbox_is_taken(user.email):
+        raise ValidationError(f"The mailbox of {user.email} already has an account. Sign in to that one.")
     if isinstance(offer, Invitation):
         accept(offer, user)
     elif offer.team:

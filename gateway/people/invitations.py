@@ -1,8 +1,5 @@
 """Making and mailing invitations."""
 
-import contextlib
-import logging
-import smtplib
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import timedelta
@@ -20,8 +17,6 @@ from billing.models import Plan
 from gateway.people.links import public_link
 from gateway.people.models import PLAN_OR_TEAM, Invitation
 
-logger = logging.getLogger(__name__)
-
 
 @dataclass
 class Invited:
@@ -34,7 +29,6 @@ class Invited:
     skipped: str = ""
     invitation: Invitation | None = None
     link: str = ""
-    mailed: bool = False
 
 
 def invite(
@@ -51,15 +45,18 @@ def invite(
     if makes_owner and not team:
         raise ValidationError("Only an invitation to a team can make someone an owner.")
     people = User.objects.filter(email__in=emails)
-    skipped = set((people.filter(membership__team=team) if team else people).values_list("email", flat=True))
-    reason = f"is already in {team}" if team else "already has an account"
+    present = (people.filter(membership__team=team) if team else people).values_list("email", flat=True)
+    skipped = dict.fromkeys(present, f"is already in {team}" if team else "already has an account")
+    if owner:  # An owner does not replace the operator's word.
+        operators = Invitation.objects.live().filter(email__in=emails, team=team, owner=None)
+        skipped |= dict.fromkeys(operators.values_list("email", flat=True), "is already invited")
     terms = {"plan": plan, "team": team, "makes_owner": makes_owner, "owner": owner}
     results = [
-        Invited(email, skipped=reason) if email in skipped else _issue(Invitation(email=email, **terms))
+        Invited(email, skipped[email]) if email in skipped else _issue(Invitation(email=email, **terms))
         for email in emails
     ]
     with transaction.atomic():
-        Invitation.objects.filter(email__in=emails, team=team).delete()
+        Invitation.objects.filter(email__in=set(emails) - skipped.keys(), team=team).delete()
         Invitation.objects.bulk_create(result.invitation for result in results if result.invitation)
     _mail(results)
     return results
@@ -83,18 +80,8 @@ def _issue(invitation: Invitation) -> Invited:
 
 
 def _mail(results: Sequence[Invited]) -> None:
-    if not settings.MAIL_CONFIGURED:
-        return
-    try:
-        with mail.get_connection() as connection:
-            for result in results:
-                if result.invitation:
-                    context = {"invitation": result.invitation, "link": result.link}
-                    body = render_to_string("people/mail/invitation.txt", context)
-                    subject = "You are invited to Tollbridge"
-                    # One address that the server turns down does not stop the others.
-                    with contextlib.suppress(smtplib.SMTPRecipientsRefused, smtplib.SMTPDataError):
-                        message = mail.EmailMessage(subject, body, to=[result.email], connection=connection)
-                        result.mailed = bool(message.send())
-    except OSError as error:
-        logger.error("Cannot send invitations: %s. Check EMAIL_URL.", error)
+    if settings.MAIL_CONFIGURED:
+        bodies = [
+            (r.email, render_to_string("people/mail/invitation.txt", vars(r))) for r in results if r.link
+        ]
+        mail.send_mass_mail(("You are invited to Tollbridge", body, None, [to]) for to, body in bodies)

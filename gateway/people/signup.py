@@ -24,7 +24,7 @@ from django.views.decorators.debug import sensitive_post_parameters
 from accounts.models import User
 from accounts.people import add_person
 from accounts.tokens import digest
-from gateway.people.admission import admit, rule_for
+from gateway.people.admission import admit, mailbox_is_taken, rule_for
 from gateway.people.links import public_link
 from gateway.people.models import Invitation
 from gateway.people.notices import dead_link, notice
@@ -78,6 +78,10 @@ def finish_signup(request: HttpRequest, token: str) -> HttpResponse:
         return dead_link(request)
     if not rule_for(email) or User.objects.filter(email=email).exists():
         return dead_link(request)
+    if mailbox_is_taken(email):
+        return notice(
+            request, "You have an account", "This mailbox already has one, under another address.", 409
+        )
     return _new_account(request, email, None)
 
 

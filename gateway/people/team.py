@@ -100,16 +100,13 @@ def invite_members(request: HttpRequest) -> HttpResponse:
     made = [result for result in results if not result.skipped]
     if made:
         messages.success(request, f"Invited {len(made)} {pluralize(made, 'person,people')}.")
-    if skipped := [result.email for result in results if result.skipped]:
-        messages.info(request, f"Already in the team: {', '.join(skipped)}.")
-    if unmailed := [result.email for result in made if not result.mailed]:
-        cause = "No mail was sent, because this gateway has no mail server"
-        if settings.MAIL_CONFIGURED:
-            cause = f"Mail to {', '.join(unmailed)} failed"
+    if skipped := [f"{result.email} {result.skipped}." for result in results if result.skipped]:
+        messages.info(request, " ".join(skipped))
+    if made and not settings.MAIL_CONFIGURED:
         messages.warning(
             request,
-            f"{cause}. People with an account find the invitation on their Team page. "
-            "For the others, ask an admin to copy a link from the admin console.",
+            "No mail was sent, because this gateway has no mail server. People with an account find the "
+            "invitation on their Team page. For the others, ask an admin for a link from the console.",
         )
     return redirect("team")
 

@@ -7,7 +7,7 @@ from django.apps import apps
 from django.utils import timezone
 
 from accounts.oauth.models import AuthorizationCode, DeviceCode, Token
-from tests.support.gateway import Caller, Gateway, http
+from tests.support.gateway import PASSWORD, Caller, Gateway, http
 from tests.support.oauth import REDIRECT, SignIn, redirected
 from tests.support.provider import Reply
 from tests.support.session import session_for
@@ -237,3 +237,14 @@ def test_the_operators_links_and_cap_on_a_sign_ins_age(live_db, tmp_path):
         account.user.devices.update(created_at=timezone.now() - timedelta(days=7))
         assert not flow.works(tokens)
         assert error_of(flow.refresh(tokens)) == "invalid_grant"
+
+
+def test_a_new_password_signs_devices_out_and_points_at_keys(gateway):
+    flow = SignIn(gateway.account(password=PASSWORD))
+    tokens, new = flow.tokens(), "another long password"
+    form = {"oldpassword": PASSWORD, "password1": new, "password2": new}
+    assert (
+        "API keys still work"
+        in flow.browser.post("/accounts/password/change/", data=form, follow_redirects=True).text
+    )
+    assert not flow.works(tokens)

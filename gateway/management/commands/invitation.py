@@ -32,11 +32,11 @@ class Command(OperatorCommand):
             raise CommandError("The list is not UTF-8 text. Nobody was invited.") from None
         results = invite(parse_addresses(text), makes_owner=owner, **offer)
         for result in results:
-            outcome = result.skipped or ("was sent a link" if result.mailed else result.link)
-            self.stdout.write(f"{result.email} {outcome}")
-        if any(result.link and not result.mailed for result in results):
-            cause = "Some mail could not be sent" if settings.MAIL_CONFIGURED else "EMAIL_URL is not set"
-            self.stderr.write(f"{cause}, so give each link to its person yourself.", style_func=str)
+            self.stdout.write(f"{result.email} {result.skipped or result.link}")
+        if any(result.link for result in results):
+            mailed = "Each link is also queued as mail, which the running gateway sends."
+            by_hand = "EMAIL_URL is not set, so give each link to its person yourself."
+            self.stderr.write(mailed if settings.MAIL_CONFIGURED else by_hand, style_func=str)
 
     def list_(self, **_: Any) -> None:
         for invitation in Invitation.objects.live().order_by("email"):

@@ -66,9 +66,10 @@ class InvitationAdmin(Page):
             if result.invitation:
                 self.log_addition(request, result.invitation, "Made an invitation link.")
         advice = ""
-        if any(result.link and not result.mailed for result in results):
-            cause = "Some mail could not be sent" if settings.MAIL_CONFIGURED else "There is no mail server"
-            advice = f"{cause}, so give each link to its person yourself. The links are not shown again."
+        if any(result.link for result in results):
+            by_hand = "There is no mail server, so give each link to its person yourself."
+            advice = "Each link is queued as mail." if settings.MAIL_CONFIGURED else by_hand
+            advice += " The links are not shown again."
         return self.show(request, "links", "Invitations", results=results, advice=advice)
 
 

@@ -2,7 +2,6 @@ import pytest
 from django.core.cache import cache
 
 from tests.support.gateway import add_plan
-from tests.support.services import free_port
 
 
 @pytest.fixture
@@ -21,6 +20,5 @@ def plan(site):
 
 
 @pytest.fixture
-def dead_mail_server(site):
-    site.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
-    site.EMAIL_HOST, site.EMAIL_PORT = "127.0.0.1", free_port()
+def outbox(site):
+    site.EMAIL_BACKEND = "gateway.operations.mail.Outbox"

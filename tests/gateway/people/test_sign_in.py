@@ -11,6 +11,8 @@ from django.core.management import CommandError
 
 from accounts.first_admin import new_setup_token
 from accounts.models import User
+from gateway.catalog.sealing import unseal
+from gateway.operations.models import Mail
 from tests.support.gateway import PASSWORD
 from tests.support.people import (
     address,
@@ -78,9 +80,9 @@ def test_with_no_mail_server_reset_says_so_and_the_operator_has_a_link(site, pla
     assert not mail.outbox
 
 
-def test_a_mail_server_that_is_down_is_reported(dead_mail_server):
-    reply = browser().post("/accounts/password/reset/", {"email": person().email})
-    assert (reply.status_code, "was not sent" in reply.text) == (503, True)
+def test_a_reset_link_waits_in_the_outbox(outbox):
+    browser().post("/accounts/password/reset/", {"email": (email := person().email)})
+    assert email in unseal(Mail.objects.get().sealed)
 
 
 def test_codes_are_set_up_stored_encrypted_and_each_work_once():

@@ -39,7 +39,7 @@ def test_sign_up_is_by_invitation_by_default():
 
 def test_an_invitation_is_stored_as_a_hash_and_works_once(plan):
     email, client = address(), browser()
-    assert "http" not in run("invitation", "send", f"Ann <{email.upper()}>", "--plan", plan)
+    run("invitation", "send", f"Ann <{email.upper()}>", "--plan", plan)
     path = mailed_path()
     assert path.rpartition("/")[2] not in str(list(Invitation.objects.values()))
     assert "too common" in create(path, client, "password").text
@@ -81,7 +81,7 @@ def test_with_no_mail_server_the_command_prints_links(site, monkeypatch):
     assert not mail.outbox
 
 
-def test_links_that_could_not_be_mailed_are_printed(plan, dead_mail_server):
+def test_links_are_printed_in_case_the_mail_never_comes(plan, outbox):
     assert create(path_in(run("invitation", "send", address(), "--plan", plan))).status_code == 302
 
 
@@ -142,3 +142,21 @@ def test_the_operator_outranks_a_teams_owner(plan):
     assert way_in(email).plan == plan
     invite([email], plan=(own := add_plan()))
     assert way_in(email).plan == own
+
+
+def test_a_mailbox_gets_one_account_whatever_its_tag(plan):
+    run("signup", "open", "--everyone", "--plan", plan)
+    email = address()
+    ask(email.replace("@", "+1@"))
+    assert create(mailed_path()).status_code == 302
+    for other in (email, email.replace("@", "+2@")):
+        ask(other)
+        assert create(mailed_path()).status_code == 409
+
+
+def test_an_owner_does_not_replace_the_operators_invitation():
+    team, email = team_of(owner := person()), address()
+    [operators] = invite([email], team=team, makes_owner=True)
+    assert invite([email], team=team, owner=owner)[0].skipped == "is already invited"
+    create(path_in(operators.link))
+    assert User.objects.get(email=email).membership.is_owner
