@@ -129,7 +129,8 @@ class Shell:
         """End the background commands and remove the temporary folders."""
         try:
             await asyncio.gather(*(job.stop() for job in self._jobs.values()))
-            await self._settle()
+            task = asyncio.current_task()
+            await self._settle(ask=not (task and task.cancelling()))
         finally:
             for job in self._jobs.values():
                 job.log.close()
