@@ -24,7 +24,7 @@ def test_the_answer_goes_to_stdout_and_the_cost_to_stderr(bridge, provider, wire
     result = run(bridge, wire)
     assert (result.code, result.out) == (0, "Hello there, world.\n")
     assert result.err == f"{wire}/scripted: 1 model call, 1,200 tokens in (200 cached), 7 out\n"
-    assert len(provider.requests[0].raw) < 4500
+    assert len(provider.requests[0].raw) < 6500
 
 
 @every_format

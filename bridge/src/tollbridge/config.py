@@ -1,6 +1,7 @@
 """The settings in config.toml."""
 
 import tomllib
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar
 
@@ -53,6 +54,17 @@ def load_config(path: Path) -> Config:
         for name, table in providers.items():
             _convert(table, Provider, f"{path}, [providers.{name}]")
     return _convert(settings, Config, str(path))
+
+
+def with_allowed(text: str, prefixes: Iterable[str]) -> str:
+    """The settings with more on the allowlist. Comments, layout and line endings stay as they are."""
+    import tomlkit
+
+    mark, crlf = "\ufeff" * text.startswith("\ufeff"), "\r\n" in text
+    document = tomlkit.parse(text.removeprefix(mark).replace("\r\n", "\n"))
+    allowed = document.setdefault("commands", tomlkit.table()).setdefault("allow", tomlkit.array())
+    allowed.extend([prefix for prefix in prefixes if prefix not in allowed])
+    return mark + document.as_string().replace("\n", "\r\n" if crlf else "\n")
 
 
 def _convert(table: object, schema: type[T], place: str) -> T:

@@ -4,12 +4,14 @@ import hashlib
 import os
 import tempfile
 import uuid
+from collections.abc import Iterable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
 
 import platformdirs
 
-from tollbridge.config import Config, load_config
+from tollbridge.config import Config, load_config, with_allowed
 from tollbridge.errors import BridgeError
 
 
@@ -52,6 +54,19 @@ class Home:
     def config(self) -> Config:
         return load_config(self.config_path)
 
+    def allow_commands(self, prefixes: Iterable[str]) -> None:
+        with self.lock():
+            self.config()  # a file that has become invalid is reported, not rewritten
+            path = self.config_path.resolve()  # people link it from their dotfiles
+            text = path.read_bytes().decode() if path.exists() else ""
+            write_private(path, with_allowed(text, prefixes).encode())
+
+    def lock(self) -> AbstractContextManager[object]:
+        """Held to read, change and write a file of settings, so that two bridges lose nothing."""
+        from filelock import FileLock
+
+        return FileLock(self._subfolder() / "settings.lock", mode=0o600)
+
     def install_id(self) -> str:
         """A random id that tells installations apart and says nothing about the machine."""
         path = self._subfolder() / "install-id"
@@ -85,6 +100,9 @@ class Home:
 
     def chats_of(self, folder: Path) -> Path:
         return self._subfolder("chats", _key(folder))
+
+    def approvals_of(self, folder: Path) -> Path:
+        return self._subfolder("approvals", _key(folder))
 
     # One marker file for each folder, so that two bridges never rewrite the same list.
     def trusts(self, folder: Path) -> bool:

@@ -25,6 +25,13 @@ class ToolProposed(Tagged, frozen=True):
     preview: Preview
 
 
+class ToolOutput(Tagged, frozen=True):
+    """A piece of a running command's output."""
+
+    call_id: str
+    text: str
+
+
 class RunEnded(Tagged, frozen=True):
     """The last event of a run."""
 
@@ -37,5 +44,5 @@ class RunEnded(Tagged, frozen=True):
     credits: Decimal | None  # None with an own key, or when the gateway could not say
 
 
-Event = Record | Text | Thinking | ModelAsked | Retrying | ToolProposed | RunEnded
+Event = Record | Text | Thinking | ModelAsked | Retrying | ToolProposed | ToolOutput | RunEnded
 Listener = Callable[[Event], None]

@@ -3,7 +3,7 @@
 import asyncio
 from dataclasses import dataclass
 
-from tollbridge.agent.events import Listener, ModelAsked, Retrying, ToolProposed
+from tollbridge.agent.events import Listener, ModelAsked, Retrying, ToolOutput, ToolProposed
 from tollbridge.agent.prompt import build_instructions
 from tollbridge.chats.context import derive_context
 from tollbridge.chats.log import Chat
@@ -41,6 +41,7 @@ class Agent:
         prefix = PrefixStarted(endpoint.id, endpoint.family, endpoint.format, instructions)
         if prefix != self.chat.prefix:
             self._record(prefix)
+        prompt = self.gate.context.masker.mask(prompt)
         self._record(UserMessage(prompt, read_only=not policy.trusted or policy.mode is Mode.PLAN))
         try:
             self._record(await self._work(instructions))
@@ -60,13 +61,15 @@ class Agent:
             if reply.finish == "filtered":
                 return TurnEnded("failed", "The provider's content filter stopped the reply.", "filtered")
             if not reply.calls:
-                return TurnEnded("completed")
+                said = any(isinstance(part, Text) and part.text.strip() for part in reply.parts)
+                return TurnEnded("completed", "" if said else "The model's reply was empty.")
             for call in reply.calls:
                 self._record(await self._call(call))
         return TurnEnded("limited", f"Stopped after {self.max_steps} steps (max_steps).", "step_limit")
 
     async def _ask_with_retries(self, instructions: str) -> ModelReply:
-        context, tools = derive_context(self.chat.records), tool_schemas()
+        context = derive_context(self.chat.records)
+        tools = tool_schemas() if self.gate.context.policy.has_folder else {}
         pieces: list[Text | Thinking] = []
 
         def pass_on(piece: Text | Thinking) -> None:
@@ -97,6 +100,7 @@ class Agent:
                 call.name,
                 call.arguments,
                 lambda preview: self.emit(ToolProposed(call.id, call.name, preview)),
+                lambda text: self.emit(ToolOutput(call.id, text)),
             )
         except ToolError as error:
             return ToolResult(call.id, call.name, str(error), error=error.code)

@@ -7,7 +7,7 @@ import msgspec
 from rich.console import Console
 from rich.text import Text as Styled
 
-from tollbridge.agent.events import Event, Retrying, RunEnded, ToolProposed
+from tollbridge.agent.events import Event, Retrying, RunEnded, ToolOutput, ToolProposed
 from tollbridge.chats.records import ModelReply, Text, ToolResult, TurnEnded
 from tollbridge.cli.escape import exact, harmless
 from tollbridge.cli.numbers import format_credits
@@ -23,7 +23,12 @@ def say(text: str, style: str = "", end: str = "\n") -> None:
 
 
 def show_preview(preview: Preview) -> None:
-    say(f"* {exact(preview.title)}", "bold")
+    title = preview.title
+    if preview.command:
+        folder = "the workspace" if preview.folder in ("", ".") else preview.folder
+        limit = f", for at most {preview.seconds:g} s" if preview.seconds else ""
+        title += f" in {folder}{limit}, {preview.sandbox}"
+    say(f"* {exact(title)}", "bold")
     if preview.command:
         for number, line in enumerate(preview.command.split("\n")):
             say(f"  {'>' if number else '$'} {exact(line)}", "cyan")
@@ -39,8 +44,13 @@ def print_json(event: Event) -> None:
 class Transcript:
     def __init__(self) -> None:
         self._mid_line = False
+        self._mid_output = False
+        self._streamed = ""  # the call whose output has been shown as it came
 
     def __call__(self, event: Event) -> None:
+        if self._mid_output and not isinstance(event, ToolOutput):
+            say("")
+            self._mid_output = False
         match event:
             case Text(text=text):
                 sys.stdout.write(harmless(text))
@@ -51,26 +61,37 @@ class Transcript:
                 self._mid_line = False
             case ToolProposed():
                 show_preview(event.preview)
-            case ToolResult() if event.error or event.name == "run_command":
-                _show_result(event)
+            case ToolOutput() if event.text:
+                self._show_output(event.text)
+                self._streamed = event.call_id
+            case ToolResult():
+                if event.error:
+                    _show_failure(event, with_output=event.call_id != self._streamed)
+                self._streamed = ""
             case Retrying():
                 say(f"{event.message} (trying again in {event.seconds:.1f} s)", "yellow")
             case TurnEnded(outcome="limited"):
                 say(f"{event.message} Go on with `tollbridge run --continue PROMPT`.", "yellow")
             case TurnEnded() if event.message:
-                say(event.message, "red")
+                say(event.message, "yellow" if event.outcome == "completed" else "red")
             case RunEnded():
                 say(_cost_line(event), "dim")
 
+    def _show_output(self, text: str) -> None:
+        """Each line is marked, so that no output can pass for a question."""
+        marked = text.removesuffix("\n").replace("\n", "\n  | ")
+        start, self._mid_output = "" if self._mid_output else "  | ", not text.endswith("\n")
+        say(start + marked, "dim", end="" if self._mid_output else "\n")
 
-def _show_result(result: ToolResult) -> None:
+
+def _show_failure(result: ToolResult, *, with_output: bool) -> None:
     verdict, *output = result.text.rstrip().split("\n")
+    output = output if with_output else []
     if len(output) > OUTPUT_LINES:
         say(f"  [{len(output) - OUTPUT_LINES} earlier lines]", "dim")
     for line in output[-OUTPUT_LINES:]:
         say(f"  | {line[:200]}", "dim")
-    if result.error:
-        say(f"! {exact(result.name)}: {verdict}", "yellow")
+    say(f"! {exact(result.name)}: {verdict}", "yellow")
 
 
 def _cost_line(run: RunEnded) -> str:

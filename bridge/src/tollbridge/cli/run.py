@@ -3,23 +3,28 @@
 import asyncio
 import gc
 import io
+import math
 import os
 import signal
 import sys
+import time
 import warnings
 from argparse import Namespace
+from functools import partial
 from pathlib import Path
 
 from tollbridge.chats.log import Chat
 from tollbridge.chats.records import Outcome
-from tollbridge.cli.display import Transcript, print_json, say, show_preview
+from tollbridge.cli.display import Transcript, print_json, say
 from tollbridge.cli.escape import exact
-from tollbridge.cli.policy import policy_for
-from tollbridge.cli.questions import confirm, someone_can_answer
+from tollbridge.cli.questions import approve, confirm, someone_can_answer
 from tollbridge.errors import BridgeError
 from tollbridge.home import Home
 from tollbridge.models.endpoint import choose_endpoint
-from tollbridge.tools.base import Preview
+from tollbridge.policy.bypass import Bypass
+from tollbridge.policy.terms import Mode, Sandbox, Settings
+from tollbridge.tools.settings import settings_for
+from tollbridge.workspace.sandbox import probe
 
 
 def run(arguments: Namespace) -> Outcome:
@@ -45,24 +50,25 @@ async def _run(prompt: str, arguments: Namespace, home: Home, folder: Path) -> O
     endpoint = await choose_endpoint(arguments.model or chats_model or config.model, config, home)
     if not home.trusts(folder):
         await _offer_trust(home, folder, ask=someone_can_answer() and arguments.mode != "plan")
-
-    async def approve(preview: Preview, reason: str) -> bool:
-        if arguments.json:
-            show_preview(preview)
-        return await confirm(f"  {reason[0].upper()}{reason[1:]}. Allow?")
+    policy = settings_for(folder, home, config, Mode(arguments.mode), Sandbox(arguments.sandbox))
+    if policy.trusted and policy.mode is not Mode.PLAN:
+        await _check_protection(policy)
+    chat = chat or Chat.start(home.chats_of(folder))
 
     # Imported last, so that a mistake in the settings is reported without waiting for the model libraries.
     from tollbridge.agent.run import run_turn
 
     return await run_turn(
         prompt,
-        chat=chat or Chat.start(home.chats_of(folder)),
+        chat=chat,
         endpoint=endpoint,
-        policy=policy_for(folder, arguments.mode, home, config),
+        policy=policy,
         home=home,
         config=config,
         listener=print_json if arguments.json else Transcript(),
-        approver=approve if someone_can_answer() else None,
+        approver=partial(approve, shows_events=not arguments.json) if someone_can_answer() else None,
+        # The flag is the confirmation, and it lasts the run.
+        bypass=Bypass(chat.id, time.time(), math.inf) if policy.mode is Mode.BYPASS else None,
     )
 
 
@@ -83,6 +89,19 @@ async def _offer_trust(home: Home, folder: Path, *, ask: bool) -> None:
             home.trust(folder)
             return
     say("This folder is not trusted, so the agent can only read. `tollbridge trust` trusts it.", "yellow")
+
+
+async def _check_protection(policy: Settings) -> None:
+    if policy.sandbox is Sandbox.FULL_ACCESS:
+        say("With full access, commands can read, change and send whatever you can.", "yellow")
+        # In a script, the flag is the only confirmation there can be.
+        if someone_can_answer() and not await confirm("Run commands without the sandbox?"):
+            raise BridgeError("Full access was not confirmed. Leave out --sandbox to keep the sandbox.")
+    elif not policy.sandbox_works:
+        say(
+            f"There is no sandbox ({probe().problem}), so more commands ask. See `tollbridge doctor`.",
+            "yellow",
+        )
 
 
 def _cancel_on_termination() -> None:

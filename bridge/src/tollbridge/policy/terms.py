@@ -77,6 +77,7 @@ class PrefixGrant:
 
     prefix: str
     grants: Grants
+    whole_line: bool = False  # the prefix must be all of the command line
 
 
 @dataclass(frozen=True)

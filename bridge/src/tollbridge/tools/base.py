@@ -7,7 +7,9 @@ from typing import Annotated, ClassVar
 import msgspec
 
 from tollbridge.policy.terms import Action, Decision, Settings
+from tollbridge.workspace.commands import Shell
 from tollbridge.workspace.folder import Workspace
+from tollbridge.workspace.masking import Masker
 
 Filled = Annotated[str, msgspec.Meta(min_length=1)]
 Count = Annotated[int, msgspec.Meta(ge=1)]
@@ -17,7 +19,8 @@ Count = Annotated[int, msgspec.Meta(ge=1)]
 class Context:
     workspace: Workspace
     policy: Settings
-    key_variables: frozenset[str] = frozenset()
+    shell: Shell
+    masker: Masker
 
 
 class Preview(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -1,31 +1,59 @@
 import argparse
 
 from tollbridge.cli.options import AddCommand
-from tollbridge.policy.terms import Mode
+from tollbridge.policy.terms import Category, Mode, Sandbox
 
 
 def add_commands(add: AddCommand) -> None:
     run = add("run", "run:run", "give the agent a task")
     run.add_argument("prompt", metavar="PROMPT", help="the task, or - to read it from standard input")
-    _add_mode(run)
+    _add_policy(run)
     run.add_argument("--model", metavar="ID", help="a gateway model, or PROVIDER/MODEL for an own key")
     run.add_argument("--continue", dest="resume", action="store_true", help="resume this folder's last chat")
     run.add_argument("--json", action="store_true", help="print events as JSON lines")
 
     trust = add("trust", "policy:trust", "let the agent change files and run commands in a folder")
     trust.add_argument("folder", metavar="FOLDER", nargs="?", default=".", help="default: the current one")
-    trust.add_argument("--revoke", action="store_true", help="make the folder read-only again")
-
-    policy = add("policy", "policy:check", "ask the approval policy")
-    check = policy.add_subparsers(required=True).add_parser(
-        "check", help="decide a command without running it"
+    either = trust.add_mutually_exclusive_group()
+    either.add_argument("--revoke", action="store_true", help="make the folder read-only again")
+    either.add_argument(
+        "--auto",
+        metavar="LIST",
+        type=_categories,
+        default=argparse.SUPPRESS,
+        help=f"what auto mode may do here unasked: some of {','.join(Category)}; or none, or default",
     )
-    _add_mode(check)
+
+    policy = add("policy", "policy:check", "ask the approval policy").add_subparsers(required=True)
+    check = policy.add_parser("check", help="decide a command without running it")
+    _add_policy(check)
     check.add_argument("command", metavar="COMMAND", help="the shell command, as one argument")
-
-
-def _add_mode(parser: argparse.ArgumentParser) -> None:
-    choices = [mode.value for mode in Mode]
-    parser.add_argument(
-        "--mode", choices=choices, default="manual", help="what needs approval (default: manual)"
+    policy.add_parser("show", help="list what is allowed and granted here").set_defaults(
+        handler="policy:show"
     )
+    policy.add_parser("forget", help="drop this folder's grants").set_defaults(handler="policy:forget")
+
+    add("doctor", "doctor:doctor", "show how commands are confined here, and how to improve it")
+
+
+def _add_policy(parser: argparse.ArgumentParser) -> None:
+    modes, sandboxes = [mode.value for mode in Mode], [sandbox.value for sandbox in Sandbox]
+    parser.add_argument(
+        "--mode", choices=modes, default="manual", help="what needs approval (default: manual)"
+    )
+    parser.add_argument(
+        "--sandbox",
+        choices=sandboxes,
+        default="workspace-write",
+        help="what commands can reach (default: workspace-write)",
+    )
+
+
+def _categories(text: str) -> frozenset[Category] | None:
+    names = text.lower().replace(",", " ").split()
+    if names == ["default"]:
+        return None
+    try:
+        return frozenset(() if names == ["none"] else map(Category, names))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"choose from {', '.join(Category)}; or none, or default") from None

@@ -1,0 +1,32 @@
+"""Each rule that applies offers a decision, and the strictest wins."""
+
+from collections.abc import Iterable
+from functools import reduce
+from operator import or_
+
+from tollbridge.policy.terms import Approvals, Category, Decision, Settings, Verdict
+
+
+def caution(reason: str, settings: Settings) -> Decision:
+    return Decision(Verdict.REFUSE if settings.strict else Verdict.ASK, reason)
+
+
+def trusts(category: Category, settings: Settings, *, sandboxed: bool = False) -> bool:
+    by_default = sandboxed or category in (Category.EDIT, Category.CREATE)
+    return category in settings.trusts or (by_default and category not in settings.distrusts)
+
+
+def strictest(decisions: Iterable[Decision]) -> Decision:
+    """Of equally strict reasons the first leads, so rules give their most telling one first."""
+    offered = list(decisions)
+    verdict = max(decision.verdict for decision in offered)
+    leading = [decision for decision in offered if decision.verdict is verdict]
+    reason, *details = dict.fromkeys(decision.reason for decision in leading)
+    for_chat = for_good = Approvals()
+    # Remembering is offered only if it would spare the next question.
+    if verdict is Verdict.ASK and all(decision.for_chat for decision in leading):
+        for_chat = reduce(or_, (decision.for_chat for decision in leading))
+        for_good = reduce(or_, (decision.for_good for decision in leading))
+        if not all(decision.for_good for decision in leading):
+            for_good = Approvals(grants=for_good.grants)
+    return Decision(verdict, reason, details=tuple(details), for_chat=for_chat, for_good=for_good)
