@@ -124,4 +124,5 @@ def test_in_a_terminal_output_is_live_and_a_config_is_put_back_on_approval(bridg
         terminal.read_until("?")
         terminal.type("y\n")
         terminal.read_until("Done.")
+        assert terminal.process.wait() == 0
     assert (bridge.project / "Makefile").read_text() == "all:\n"
