@@ -4,10 +4,14 @@ import asyncio
 import json
 
 from tests.support.provider import Reply, ToolCall
+from tollbridge.approvals import Memory
 from tollbridge.errors import ToolError
+from tollbridge.home import Home
 from tollbridge.policy.terms import Mode, Settings
 from tollbridge.tools.base import Context
 from tollbridge.tools.gate import Gate
+from tollbridge.tools.questions import Answer, Choice
+from tollbridge.workspace.commands import Shell
 from tollbridge.workspace.folder import Workspace
 from tollbridge.workspace.masking import Masker
 
@@ -19,18 +23,19 @@ class Person:
         self.asked = []
         self.meanwhile = lambda: None
         policy = Settings(bridge.project, bridge.home, mode, trusted=True)
-        context = Context(Workspace(bridge.project), policy, masker=Masker(bridge.project, bridge.home))
-        self._gate = Gate(context, self._approve)
+        shell, masker = Shell(bridge.project, bridge.home, policy, ()), Masker(bridge.project, bridge.home)
+        memory = Memory(Home(bridge.home), bridge.project, "chat")
+        self._gate = Gate(Context(Workspace(bridge.project), policy, shell, masker), memory, self._approve)
 
-    async def _approve(self, preview, reason):
-        self.asked.append(preview)
+    async def _approve(self, question):
+        self.asked.append(question.preview)
         self.meanwhile()
-        return True
+        return Answer(Choice.ONCE)
 
     def call(self, tool, **arguments):
         """The result's text, or the error's code."""
         try:
-            return asyncio.run(self._gate.call(tool, json.dumps(arguments), lambda preview: None)).text
+            return asyncio.run(self._gate.call(tool, json.dumps(arguments), print, print)).text
         except ToolError as error:
             return error.code
 
