@@ -23,7 +23,7 @@ def test_manual_mode_on_a_terminal(bridge, provider):
         assert f"Trust {bridge.project}?" in terminal.read_until("[y/N]")
         terminal.type("y\n")
 
-        shown = terminal.read_until("[y/N]")
+        shown = terminal.read_until("Allow?")
         assert "\x1b[31m  -x = 1" in shown
         assert "\x1b[32m  +x = 2" in shown
         assert path.read_text() == "x = 1\n"
@@ -34,10 +34,10 @@ def test_manual_mode_on_a_terminal(bridge, provider):
         terminal.type("yes\n")
         terminal.read_until("yes")
         typed_ahead.set()
-        assert r"$ touch made #\r\x1b[2Kls\u200b" in terminal.read_until("[y/N]")
+        assert r"$ touch made #\r\x1b[2Kls\u200b" in terminal.read_until("Allow?")
         terminal.type("\n")
 
-        terminal.read_until("[y/N]")
+        terminal.read_until("Allow?")
         assert b"Rejected by the user" in provider.requests[2].raw
         terminal.process.send_signal(signal.SIGINT)
         terminal.read_until("Cancelled.")

@@ -159,6 +159,12 @@ class Terminal:
         shown, _, self._unread = self._unread.partition(text.encode())
         return shown.decode() + text
 
+    def answer(self, text):
+        """Wait for an approval question, answer it, and return what was shown."""
+        shown = self.read_until("Allow?")
+        self.type(f"{text}\n")
+        return shown
+
     def type(self, text):
         self._device.write(text.encode())
 

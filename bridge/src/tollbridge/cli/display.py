@@ -32,7 +32,8 @@ def show_preview(preview: Preview) -> None:
     if preview.command:
         for number, line in enumerate(preview.command.split("\n")):
             say(f"  {'>' if number else '$'} {exact(line)}", "cyan")
-    for line in preview.diff.split("\n")[2:-1]:  # the title has already named the file
+    one_file = preview.diff.startswith("--- ") and preview.diff.count("\n+++ ") == 1  # the title names it
+    for line in preview.diff.removesuffix("\n").split("\n")[2 * one_file :] if preview.diff else ():
         say(f"  {exact(line)}", DIFF_STYLES.get(line[:1], ""))
 
 

@@ -9,7 +9,7 @@ from pathlib import PurePath
 
 from tollbridge.policy import files, grants
 from tollbridge.policy.findings import caution, strictest, trusts
-from tollbridge.policy.hazards import HAZARDS, loose_commands, loose_refusals
+from tollbridge.policy.hazards import HAZARDS, loose_commands, loose_refusals, loose_writes
 from tollbridge.policy.locations import Locator
 from tollbridge.policy.matching import Harm, Kind, Use, has_option, leads_to
 from tollbridge.policy.parts import Analysis, Part
@@ -28,6 +28,7 @@ def judge(action: Run, settings: Settings, world: World) -> Decision:
     line, analysis = action.command.strip(" \t\n"), Analysis(Locator(settings, world))
     if settings.shell == "powershell":
         analysis.doubt("PowerShell commands cannot be judged, so each one asks", line)
+        analysis.paths += [(Use.WRITE, word, action.folder) for word in loose_writes(line)]
     else:
         analysis.script(action.command, action.folder)
     used = list(dict.fromkeys(analysis.paths))
@@ -115,6 +116,8 @@ class _Case:
                 yield self.ordinary("a path is only known when it runs")
             elif use is Use.WRITE and settings.mode is Mode.MANUAL:
                 yield self.ordinary("manual mode asks before each change")
+        if LISTED in word and use is not Use.NAME:
+            yield from self._listed_secrets(folder)
         for name in _names(use, word):
             target, subject = locator.target(name, folder), f"`{shown(name)[:80]}`"
             if use is Use.WRITE:
@@ -126,6 +129,12 @@ class _Case:
                 yield from files.outside(target, settings, subject)
             elif use is Use.READ or self._is_path(name, target.named):
                 yield from files.reading(target, settings, subject)
+
+    def _listed_secrets(self, folder: PurePath) -> Iterator[Decision]:
+        for program, *words in self.analysis.spellings:
+            for word in words if program in ("find", "ls", "git") else ():
+                if may_hold_secrets(folder / word.rstrip("*"), self.settings):
+                    yield caution(f"`{shown(word)}` may hold secrets", self.settings)
 
     def _is_path(self, name: str, path: PurePath) -> bool:
         """Text such as `/api/users` only looks like one."""
@@ -148,7 +157,11 @@ class _Case:
             return Decision(Verdict.ALLOW, f"{name} is on the allowlist")
         if settings.mode is Mode.BYPASS:
             return Decision(Verdict.ALLOW, "bypass mode allows commands")
-        read_only = part.kind is Kind.READ_ONLY
+        # Outside the sandbox, the environment holds the person's credentials.
+        shows_variables = part.words[0] in ("env", "printenv", "export", "jq") or UNKNOWN in "".join(
+            part.words
+        )
+        read_only = part.kind is Kind.READ_ONLY and (self.sandboxed or not shows_variables)
         if read_only and (settings.mode is Mode.AUTO or (self.sandboxed and not settings.strict)):
             return Decision(Verdict.ALLOW, f"{name} only reads")
         reason = f"{name} is not on the allowlist"

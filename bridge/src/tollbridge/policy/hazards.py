@@ -19,6 +19,7 @@ DOWNLOADERS = "curl|wget|fetch|aria2c|http|xh|iwr|irm|invoke-webrequest|invoke-r
 _RUNNERS = "npm|pnpm|yarn|bun|make|just|task|rake|rails|gradle|gradlew|mvn|mvnw|mix|composer|nx|turbo|poe"
 _DATABASES = "psql|mysql|mariadb|sqlite3|duckdb|sqlcmd|mongo|mongosh|redis-cli|clickhouse*|cqlsh"
 _WINDOWS_DELETE = "remove-item|ri|del|erase|rd|rmdir"
+_WINDOWS_WRITE = f"{_WINDOWS_DELETE}|rm|set-content|add-content|out-file|new-item|move-item|sc|ac|ni|mv|tee"
 
 HAZARDS = (
     Hazard(
@@ -172,7 +173,7 @@ HAZARDS = (
         says=r"\D -(eq|ne|[lg][te]) |-(eq|ne|[lg][te]) \D",
     ),
     Hazard("printf", HIDDEN, "it sets a variable", "printf -v a b", says=r"^-v"),
-    Hazard("powershell|pwsh|cmd|wsl|parallel|at|crontab|script", HIDDEN, RUNS, "pwsh -c a"),
+    Hazard("powershell|pwsh|cmd|wsl|parallel|watch|at|crontab|script", HIDDEN, RUNS, "pwsh -c a"),
 )
 
 
@@ -180,9 +181,16 @@ def loose_commands(text: str) -> Iterator[list[str]]:
     """Every run of words that might be a command, for text that cannot be parsed."""
     for piece in re.split(r"[;&|(){}\n\r]", re.sub(r"""["'^]""", "", text)):
         for spelling in {re.sub(r"[`\\]", "", piece), piece.replace("`", " ")}:
-            words = re.split(r"[\s=]+", re.sub("[\u2013-\u2015]", "-", spelling).strip())
+            words = re.split(r"[\s=,]+", re.sub("[\u2013-\u2015]", "-", spelling).strip())
             for start, word in enumerate(words):
                 yield [program_name(word), *words[start + 1 : start + 32]]
+
+
+def loose_writes(text: str) -> Iterator[str]:
+    """The paths that a PowerShell command plainly writes."""
+    yield from re.findall(r""">\s*["']?([^\s"'&;|>]+)""", text)
+    for arguments in re.findall(rf"(?:^|[;|{{(\n])\s*(?:{_WINDOWS_WRITE})\s([^;|\n]*)", text, re.IGNORECASE):
+        yield from (word.strip("\"'") for word in re.findall(r"""(?:"[^"]*"|'[^']*'|\S)+""", arguments))
 
 
 def loose_refusals(text: str) -> Iterator[str]:

@@ -104,6 +104,9 @@ class Program:
             and (not self.script or all(re.fullmatch(self.script, text) for text in texts))
         )
 
+    def reaches(self, words: Sequence[str]) -> bool:
+        return leads_to(words, self.command.split()) and not has_option(words, self.unless)
+
     def uses(self, arguments: Sequence[str]) -> Iterator[tuple[Use, str]]:
         operands: list[str] = []
         rest = iter(arguments)

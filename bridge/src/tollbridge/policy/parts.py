@@ -10,7 +10,7 @@ from tollbridge.policy.hazards import DISCARDS, DOWNLOADERS, HAZARDS, PIPED_DOWN
 from tollbridge.policy.locations import Locator
 from tollbridge.policy.matching import Harm, Kind, Program, Use, fits, has_option, leads_to
 from tollbridge.policy.paths import in_workspace, is_self_running
-from tollbridge.policy.programs import UNLISTED, describe
+from tollbridge.policy.programs import UNLISTED, describe, needs_of
 from tollbridge.policy.script import Simple, lists_files
 from tollbridge.policy.syntax import parse
 from tollbridge.policy.terms import Grants
@@ -29,7 +29,6 @@ from tollbridge.policy.wrappers import (
 
 MOST_DEPTH = 12
 _ASSIGNMENT = re.compile(r"(\w+)=(.*)", re.DOTALL)
-_LOOPBACK_URL = re.compile(r"(?:https?://)?(?:localhost|127\.0\.0\.1):(\d{1,5})(?:/.*)?")
 
 
 @dataclass(frozen=True)
@@ -88,6 +87,8 @@ class Analysis:
                 call = Call(self.locator.expand(simple.words, place), place, simple)
                 if outer:
                     call = replace(call, runner=outer.runner, genuine=outer.genuine, depth=outer.depth + 1)
+                if place != folder:
+                    self.paths.append((Use.NAME, str(place), folder))
                 for use, words in ((Use.READ, simple.reads), (Use.WRITE, simple.writes)):
                     self.paths += [(use, word, place) for word in self.locator.expand(words, place)]
                 self.call(self.assign(call, simple.assignments))
@@ -192,6 +193,11 @@ class Analysis:
                 self.doubt(
                     f"`git {shown(option)}` can make Git run or change anything", value.replace("!", " ")
                 )
+        # Plain files can make up a bare repository, whose config names programs for Git to run.
+        for place in (folder, *folder.parents):
+            exists = self.locator.world.exists
+            if in_workspace(place, self.locator.settings) and exists(place / "HEAD") and place.name != ".git":
+                self.doubt("Git may take a folder of plain files for a repository, and run what it names")
         return replace(call, words=[first, *rest], folder=folder)
 
     def unwrap(self, wrapper: Wrapper, call: Call) -> None:
@@ -266,9 +272,9 @@ class Analysis:
         return replace(call, words=own)
 
     def run(self, call: Call, program: Program) -> None:
-        arguments = call.words[program.length :]
+        name, arguments = program_name(call.words[0]), call.words[program.length :]
         uses = list(program.uses(arguments))
-        if program_name(call.words[0]) == "dd":
+        if name == "dd":
             uses += [(Use.WRITE, word[3:]) for word in arguments if word.startswith("of=")]
         self.paths += [(use, value, call.folder) for use, value in uses if use is not Use.TEXT]
         if program.searches:
@@ -288,7 +294,9 @@ class Analysis:
         named = genuine and (kind is not Kind.OTHER or (bool(program.needs) and program.length > 1))
         prefix = shlex.join([*call.runner, *call.words[: program.length]]) if named else ""
         self.parts.append(
-            Part((*call.runner, *call.words), kind, prefix, genuine, _needs(program, call.words))
+            Part(
+                (*call.runner, *call.words), kind, prefix, genuine, needs_of([name, *call.words[1:]], program)
+            )
         )
 
 
@@ -299,12 +307,3 @@ def _executed(words: Iterator[str]) -> Iterator[str]:
             return
         yield word.replace("{}", LISTED)
         previous = word
-
-
-def _needs(program: Program, words: list[str]) -> Grants:
-    """A request to this machine needs only its port."""
-    addresses = [word for word in words if "://" in word or _LOOPBACK_URL.fullmatch(word)]
-    ports = [int(url[1]) for word in addresses if (url := _LOOPBACK_URL.fullmatch(word))]
-    if program.command in ("curl", "wget") and ports and len(ports) == len(addresses):
-        return Grants(ports=frozenset(port for port in ports if 0 < port < 65536))
-    return program.needs

@@ -1,5 +1,6 @@
 """What is known of programs: which only read, which are checks, what they write and what they need."""
 
+import re
 from collections.abc import Sequence
 from functools import partial
 
@@ -13,6 +14,7 @@ NODE = "npm|pnpm|yarn|bun"
 CHECK_NAMES = "test|tests|test[:_-]*|lint|lint[:_-]*|build|build[:_-]*|check|check[:_-]*|type*check|coverage"
 OFFLINE = "--offline --no-index"
 
+_LOOPBACK_URL = re.compile(r"(?:https?://)?(?:localhost|127\.0\.0\.1):([0-9]{1,5})(?:/.*)?")
 _SED_ADDRESS = r"(?:\d+|\$|/[^/\\\[\n]*/)"
 _SED_SCRIPT = (
     rf"(?:(?:{_SED_ADDRESS}(?:,\+?{_SED_ADDRESS})?)?"
@@ -73,7 +75,7 @@ READ_ONLY = (
     )(),
     _reader("file", "file a.png")(unless="-C --compile"),
     _reader("cut", "cut -d / -f 2 a")(text="-d -f -c"),
-    _reader("sort", "sort -o out in")(text="-t -k", writes="-o --output -T"),
+    _reader("sort", "sort -o out in")(text="-t -k", writes="-o --output -T", unless="--files0-from"),
     _reader("base64", "base64 a.png")(writes="-o --output"),
     _reader("uniq", "uniq -c in", READ, WRITE)(text="-f -s -w"),
     _reader("xxd", "xxd a.bin", READ, WRITE)(text="-l -s -c -g"),
@@ -189,6 +191,16 @@ NEEDY = (
 
 PROGRAMS = (*READ_ONLY, *CHECKS, *WRITERS, *NEEDY)
 UNLISTED = Program("*", Kind.OTHER, "./script.sh")
+
+
+def needs_of(words: Sequence[str], program: Program) -> Grants:
+    if program is UNLISTED:  # options may stand before the subcommand
+        return next((rule.needs for rule in NEEDY if rule.length > 1 and rule.reaches(words)), Grants())
+    addresses = [word for word in words if "://" in word or _LOOPBACK_URL.fullmatch(word)]
+    ports = [int(url[1]) for word in addresses if (url := _LOOPBACK_URL.fullmatch(word))]
+    if program.command in ("curl", "wget") and ports and len(ports) == len(addresses):
+        return Grants(ports=frozenset(port for port in ports if 0 < port < 65536))
+    return program.needs
 
 
 def describe(words: Sequence[str]) -> Program:
