@@ -48,6 +48,16 @@ class TextFile:
 class Disk:
     """The one way in which tools read and change files. Paths are real: as the policy judged them."""
 
+    async def refresh(self, path: Path) -> None:
+        """Awaited by the gate before it prepares a Read or Write, so that `read` sees an editor's buffer."""
+
+    async def settle(self) -> None:
+        """Awaited before a command, a delete or a move: returns once no change is staged for review."""
+
+    def take_notes(self) -> list[str]:
+        """What became of staged changes since the last call, for the model to read next."""
+        return []
+
     def read(self, path: Path) -> TextFile | None:
         """None if there is no such file."""
         _check_unmoved(path)
