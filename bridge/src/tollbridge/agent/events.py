@@ -18,7 +18,7 @@ class Retrying(Tagged, frozen=True):
 
 
 class ToolProposed(Tagged, frozen=True):
-    """A call that the policy has not refused. It runs next, unless a person must be asked first."""
+    """Comes before every ToolResult. The call runs next, unless it is refused or a person must be asked."""
 
     call_id: str
     name: str
@@ -30,6 +30,20 @@ class ToolOutput(Tagged, frozen=True):
 
     call_id: str
     text: str
+
+
+class Notice(Tagged, frozen=True):
+    """Something for the person to know. The model is not told."""
+
+    text: str
+
+
+class UsageUpdated(Tagged, frozen=True):
+    """Follows each reply and each compaction."""
+
+    context_used: int  # tokens
+    context_size: int | None
+    credits: Decimal | None  # of the chat so far; None if no price is known
 
 
 class RunEnded(Tagged, frozen=True):
@@ -44,5 +58,8 @@ class RunEnded(Tagged, frozen=True):
     credits: Decimal | None  # None with an own key, or when the gateway could not say
 
 
-Event = Record | Text | Thinking | ModelAsked | Retrying | ToolProposed | ToolOutput | RunEnded
+Passing = (
+    Text | Thinking | ModelAsked | Retrying | ToolProposed | ToolOutput | Notice | UsageUpdated | RunEnded
+)
+Event = Record | Passing
 Listener = Callable[[Event], None]

@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime
+from decimal import Decimal
 from typing import Any, Literal
 
 import msgspec
@@ -67,6 +68,14 @@ class PrefixStarted(Tagged, frozen=True):
 class UserMessage(Tagged, frozen=True):
     text: str
     read_only: bool = False
+    id: str = ""  # what a rewind names; empty only in messages that are derived, not logged
+    at: datetime | None = None
+
+
+class Remark(Tagged, frozen=True):
+    """From the bridge to the model, such as which of its edits were really applied."""
+
+    text: str
 
 
 class ModelReply(Tagged, frozen=True):
@@ -74,10 +83,15 @@ class ModelReply(Tagged, frozen=True):
     finish: Finish
     tokens: Tokens = Tokens()
     opaque: Opaque = {}
+    credits: Decimal | None = None  # by the model's price, if that is known
 
     @property
     def calls(self) -> list[ToolCall]:
         return [part for part in self.parts if isinstance(part, ToolCall)]
+
+    @property
+    def text(self) -> str:
+        return "".join(part.text for part in self.parts if isinstance(part, Text))
 
 
 class ToolResult(Tagged, frozen=True):
@@ -86,6 +100,36 @@ class ToolResult(Tagged, frozen=True):
     text: str
     error: str | None = None
     seen: dict[str, str] = {}
+    private: bool = False  # the text may come from a secret file, so it is never saved
+    seconds: float = 0  # how long it ran, without the wait for approval
+
+
+class PlanStep(msgspec.Struct, frozen=True):
+    text: str
+    status: Literal["pending", "in_progress", "completed"] = "pending"
+
+
+class PlanUpdated(Tagged, frozen=True):
+    steps: list[PlanStep]
+
+
+class Compacted(Tagged, frozen=True):
+    """The summary stands for all but the last `kept` messages of the context. It starts a new prefix."""
+
+    summary: str
+    kept: int
+    tokens: Tokens = Tokens()
+    credits: Decimal | None = None
+
+
+class Rewound(Tagged, frozen=True):
+    """The message with the id `to`, and all that follows it, no longer counts."""
+
+    to: str
+
+
+class Redone(Tagged, frozen=True):
+    """Takes back the last rewind."""
 
 
 class TurnEnded(Tagged, frozen=True):
@@ -94,4 +138,16 @@ class TurnEnded(Tagged, frozen=True):
     error: str | None = None
 
 
-Record = ChatStarted | PrefixStarted | UserMessage | ModelReply | ToolResult | TurnEnded
+Record = (
+    ChatStarted
+    | PrefixStarted
+    | UserMessage
+    | Remark
+    | ModelReply
+    | ToolResult
+    | PlanUpdated
+    | Compacted
+    | Rewound
+    | Redone
+    | TurnEnded
+)

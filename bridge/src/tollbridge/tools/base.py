@@ -6,6 +6,7 @@ from typing import Annotated, ClassVar
 
 import msgspec
 
+from tollbridge.chats.records import PlanStep
 from tollbridge.policy.terms import Action, Decision, Settings
 from tollbridge.workspace.commands import Shell
 from tollbridge.workspace.folder import Workspace
@@ -32,6 +33,10 @@ class Preview(msgspec.Struct, frozen=True, omit_defaults=True):
     folder: str = ""  # where a command runs
     seconds: float | None = None  # its time limit; None for one in the background
     sandbox: str = ""  # how it is confined; the gate fills this in from its decision
+    # For an editor's own view of a change. Not logged, and left out of `run --json`.
+    path: str = ""  # absolute
+    old_text: str | None = None  # None for a new file
+    new_text: str | None = None
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,8 @@ class Output:
     text: str
     seen: dict[str, str] = field(default_factory=dict)  # additions to `Workspace.seen`
     already_masked: bool = False  # the gate masks every other text
+    private: bool = False  # may come from a secret file, so it is never saved; the gate sets this
+    plan: list[PlanStep] | None = None
 
 
 @dataclass(frozen=True)
