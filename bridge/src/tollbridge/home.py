@@ -8,11 +8,15 @@ from collections.abc import Iterable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import platformdirs
 
 from tollbridge.config import Config, load_config, with_allowed
 from tollbridge.errors import BridgeError
+
+if TYPE_CHECKING:
+    from filelock import BaseFileLock
 
 
 def private_opener(path: str, flags: int) -> int:
@@ -32,6 +36,18 @@ def write_private(path: Path, content: bytes) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def try_lock(path: Path) -> "BaseFileLock | None":
+    """None if someone else holds it. The system releases it when the process ends, however it ends."""
+    from filelock import FileLock, Timeout
+
+    lock = FileLock(path, mode=0o600, thread_local=False)
+    try:
+        lock.acquire(blocking=False)
+    except Timeout:
+        return None
+    return lock
 
 
 def _key(name: Path | str) -> str:
@@ -98,8 +114,15 @@ class Home:
     def secret_paths(self) -> list[Path]:
         return list(self.path.glob("secrets/*.json"))
 
-    def chats_of(self, folder: Path) -> Path:
-        return self._subfolder("chats", _key(folder))
+    def chats_of(self, folder: Path | None, account: str | None = None) -> Path:
+        return self._subfolder("chats", f"{_key(folder or '')}-{_key(account or '')}")
+
+    def chat_logs_of(self, folder: Path | None) -> list[Path]:
+        """Of every account."""
+        return list(self.path.glob(f"chats/{_key(folder or '')}-*/*.jsonl"))
+
+    def checkpoints_of(self, folder: Path) -> Path:
+        return self._subfolder("checkpoints", _key(folder))
 
     def approvals_of(self, folder: Path) -> Path:
         return self._subfolder("approvals", _key(folder))

@@ -1,60 +1,127 @@
-"""A chat on disk: one JSON record on each line, only ever appended to."""
+"""A chat on disk: one JSON record on each line, appended by the one bridge that holds its lock."""
 
 import os
 import uuid
-from dataclasses import dataclass
+from collections.abc import Iterable
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Self
 
 import msgspec
+from msgspec.structs import replace
 
-from tollbridge.chats.records import VERSION, ChatStarted, PrefixStarted, Record, ToolResult
+from tollbridge.chats.records import (
+    VERSION,
+    ChatStarted,
+    PrefixStarted,
+    Record,
+    Redone,
+    Rewound,
+    ToolResult,
+    UserMessage,
+)
 from tollbridge.errors import BridgeError
-from tollbridge.home import private_opener
+from tollbridge.home import private_opener, try_lock, write_private
+
+CHAT_BYTES = 10_000_000
+BULKY = 1_000  # characters of tool output
+# Saved in place of a tool's output. Old logs are recognised by these words, so they must not change.
+WITHHELD = "[This output was not saved, as it may hold secrets. Repeat the call if you need it.]"
+DROPPED = "[This output was dropped to save space. Repeat the call if you need it.]"
 
 _decoder: msgspec.json.Decoder[Record] = msgspec.json.Decoder(Record)
 
 
-@dataclass
+class ChatInUseError(BridgeError):
+    def __init__(self, path: Path) -> None:
+        super().__init__(f"The chat {path.stem[:8]} is open in another window. Close it there first.")
+
+
+class _Header(msgspec.Struct):
+    """The part of the first line that every version of the format keeps."""
+
+    version: int
+
+
+def read_log(path: Path) -> list[Record]:
+    """Needs no lock: a last line that is still being written, or that a crash cut short, is left out."""
+    records = []
+    for number, line in enumerate(path.read_bytes().split(b"\n")[:-1], 1):
+        try:
+            if number == 1 and msgspec.json.decode(line, type=_Header).version > VERSION:
+                raise BridgeError(f"The chat {path} was written by a newer Tollbridge. Upgrade to open it.")
+            records.append(_decoder.decode(line))
+        except (msgspec.DecodeError, UnicodeDecodeError) as error:
+            raise BridgeError(f"Line {number} of the chat {path} is damaged: {error}") from None
+    return records
+
+
+class Thread:
+    """What a log comes to, once its rewinds are played."""
+
+    def __init__(self, log: Iterable[Record] = ()) -> None:
+        self.records: list[Record] = []
+        self.message_ids: list[str] = []  # of rewound messages too
+        self.rewinds: list[tuple[int, list[Record]]] = []  # where each cut and what, until the next message
+        for record in log:
+            self.play(record)
+
+    def play(self, record: Record) -> None:
+        if isinstance(record, Rewound):
+            ids = [kept.id if isinstance(kept, UserMessage) else None for kept in self.records]
+            cut = ids.index(record.to) if record.to in ids else len(ids)
+            self.rewinds.append((cut, self.records[cut:]))
+            del self.records[cut:]
+        elif isinstance(record, Redone):
+            if self.rewinds:
+                cut, tail = self.rewinds.pop()
+                self.records[cut:] = tail
+        else:
+            self.records.append(record)
+            if isinstance(record, UserMessage):
+                self.message_ids.append(record.id)
+                self.rewinds.clear()
+
+
 class Chat:
-    path: Path
-    records: list[Record]
+    """An open chat. Nobody else can open it until it is closed."""
+
+    def __init__(self, path: Path, most_bytes: int = CHAT_BYTES) -> None:
+        self.path = path
+        self.notices: list[str] = []  # not yet shown
+        self._most_bytes = self._trim_at = most_bytes
+        if (lock := try_lock(path.with_suffix(".lock"))) is None:
+            raise ChatInUseError(path)
+        self._lock = lock
+        try:
+            self.thread = Thread(read_log(path))
+            self._size = path.read_bytes().rfind(b"\n") + 1
+        except BaseException:
+            self.close()
+            raise
+        self._renew_prefix()
 
     @classmethod
-    def start(cls, folder: Path) -> "Chat":
-        chat = cls(folder / f"{uuid.uuid4()}.jsonl", [])
-        chat.append(ChatStarted(VERSION, chat.id, datetime.now(UTC)))
-        return chat
+    def start(cls, folder: Path, most_bytes: int = CHAT_BYTES) -> "Chat":
+        path = folder / f"{uuid.uuid4()}.jsonl"
+        write_private(path, _line(ChatStarted(VERSION, path.stem, datetime.now(UTC))))
+        return cls(path, most_bytes)
 
     @classmethod
     def resume_last(cls, folder: Path) -> "Chat":
         for path in sorted(folder.glob("*.jsonl"), key=lambda path: path.stat().st_mtime_ns, reverse=True):
-            if (chat := cls._load(path)).prefix:
+            if (chat := cls(path)).prefix:
                 return chat
         raise BridgeError("There is no chat to continue in this folder. Leave out --continue to start one.")
-
-    @classmethod
-    def _load(cls, path: Path) -> "Chat":
-        content = path.read_bytes()
-        *lines, torn = content.split(b"\n")
-        records = []
-        for number, line in enumerate(lines, 1):
-            try:
-                record = _decoder.decode(line)
-            except (msgspec.DecodeError, UnicodeDecodeError) as error:
-                raise BridgeError(f"Line {number} of the chat {path} is damaged: {error}") from None
-            if isinstance(record, ChatStarted) and record.version > VERSION:
-                raise BridgeError(
-                    f"The chat {path} was written by a newer Tollbridge. Upgrade to continue it."
-                )
-            records.append(record)
-        if torn:  # a write that a crash cut short, which would spoil the next line
-            os.truncate(path, len(content) - len(torn))
-        return cls(path, records)
 
     @property
     def id(self) -> str:
         return self.path.stem
+
+    @property
+    def records(self) -> list[Record]:
+        """Those that count: without what was rewound."""
+        return self.thread.records
 
     @property
     def prefix(self) -> PrefixStarted | None:
@@ -65,6 +132,64 @@ class Chat:
         return {path: fingerprint for result in results for path, fingerprint in result.seen.items()}
 
     def append(self, record: Record) -> None:
+        if not self._lock.is_locked:
+            raise BridgeError(f"The chat {self.id[:8]} is closed.")
+        private = isinstance(record, ToolResult) and record.private
+        line = _line(_without_text(record, WITHHELD) if private else record)
         with open(self.path, "ab", opener=private_opener) as file:
-            file.write(msgspec.json.encode(record) + b"\n")
-        self.records.append(record)
+            if file.tell() > self._size:  # a write that was cut short would spoil this line
+                os.truncate(self.path, self._size)
+            file.write(line)
+        self._size += len(line)
+        self.thread.play(record)
+        if isinstance(record, Rewound):
+            self._renew_prefix()
+        if self._size > self._trim_at:
+            self._fit()
+
+    def trim(self, excess: int) -> int:
+        """Drop bulky tool output from the file, oldest first, but not from memory. Returns the bytes freed."""
+        lines, freed = [], 0
+        for record in read_log(self.path):
+            lines.append(line := _line(record))
+            if freed < excess and isinstance(record, ToolResult) and len(record.text) > BULKY:
+                lines[-1] = _line(_without_text(record, DROPPED))
+                freed += len(line) - len(lines[-1])
+        if freed:
+            before = self.path.stat()
+            write_private(self.path, content := b"".join(lines))
+            os.utime(self.path, ns=(before.st_atime_ns, before.st_mtime_ns))  # chats are listed by this
+            self._size = len(content)
+        return freed
+
+    def close(self) -> None:
+        self._lock.release()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def _fit(self) -> None:
+        # Room is left each time, so that a full chat is not rewritten at every step.
+        room, over = self._most_bytes // 4, f"This chat passed {self._most_bytes / 1e6:g} MB"
+        if self.trim(self._size - self._most_bytes + room):
+            self.notices.append(f"{over}, so its oldest long tool output is no longer saved.")
+        if self._size > self._most_bytes:
+            self.notices.append(f"{over} in conversation alone, which is all kept. /new starts another.")
+        self._trim_at = max(self._most_bytes, self._size + room)
+
+    def _renew_prefix(self) -> None:
+        """Providers sign their thinking over the earlier text, so it is void once some of that is gone."""
+        results = (record for record in self.records if isinstance(record, ToolResult))
+        if self.prefix and any(result.text in (WITHHELD, DROPPED) for result in results):
+            self.records.append(self.prefix)
+
+
+def _line(record: Record) -> bytes:
+    return msgspec.json.encode(record) + b"\n"
+
+
+def _without_text(record: Record, reason: str) -> Record:
+    return replace(record, text=reason, seen={})

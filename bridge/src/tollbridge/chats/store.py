@@ -1,0 +1,149 @@
+"""The chats of one account in one workspace."""
+
+import builtins
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+import msgspec
+
+from tollbridge.chats.log import Chat, ChatInUseError, Thread, read_log
+from tollbridge.chats.records import ModelReply, Record, UserMessage
+from tollbridge.errors import BridgeError
+from tollbridge.home import Home, try_lock, write_private
+
+LONGEST_TITLE = 200
+FIRST_WORDS = 70  # characters of the first message, as the title of a chat that was given none
+
+
+@dataclass(frozen=True)
+class ChatInfo:
+    id: str
+    title: str
+    updated: datetime
+    messages: int  # the person's
+    archived: bool
+    problem: str | None = None  # why it cannot be opened
+
+
+class _Label(msgspec.Struct):
+    """Kept beside the log, so that it can change while the chat is open elsewhere."""
+
+    version: int = 1
+    title: str = ""
+    archived: bool = False
+
+
+class ChatStore:
+    """Wherever a chat is named, the start of its id will do."""
+
+    def __init__(self, home: Home, folder: Path | None, account: str | None) -> None:
+        self._home, self._folder = home, folder
+        self._path = home.chats_of(folder, account)
+
+    def start(self) -> Chat:
+        return Chat.start(self._path)
+
+    def open(self, name: str) -> Chat:
+        return Chat(self._find(name))
+
+    def last(self) -> Chat:
+        for path in self._logs():
+            if not _label(path).archived and Thread(read_log(path)).message_ids:
+                return Chat(path)
+        raise BridgeError("There is no chat to continue in this folder. Leave out --continue to start one.")
+
+    def read(self, name: str) -> builtins.list[Record]:
+        """Works while the chat is open elsewhere."""
+        return Thread(read_log(self._find(name))).records
+
+    def list(self, query: str | None = None, archived: bool = False) -> builtins.list[ChatInfo]:
+        """Newest first. A chat matches if every word of the query is in its title or conversation."""
+        words, found = (query or "").casefold().split(), []
+        for path in self._logs():
+            with suppress(FileNotFoundError):  # another window deleted it
+                if (label := _label(path)).archived == archived and (info := _describe(path, label, words)):
+                    found.append(info)
+        return found
+
+    def rename(self, name: str, title: str) -> None:
+        title = " ".join(title.split())
+        if not 0 < len(title) <= LONGEST_TITLE:
+            raise BridgeError(f"A title takes 1 to {LONGEST_TITLE} characters.")
+        self._relabel(name, title=title.encode(errors="replace").decode())
+
+    def archive(self, name: str, archived: bool = True) -> None:
+        self._relabel(name, archived=archived)
+
+    def delete(self, name: str) -> None:
+        """With its checkpoints. A chat that is open is refused."""
+        if self._delete([path := self._find(name)]) == 0:
+            raise ChatInUseError(path)
+
+    def clear(self) -> int:
+        """Delete all that are not open, archived ones too, and return how many."""
+        return self._delete(self._logs())
+
+    def _delete(self, paths: builtins.list[Path]) -> int:
+        deleted = []
+        for path in paths:
+            if lock := try_lock(path.with_suffix(".lock")):
+                try:
+                    path.unlink(missing_ok=True)
+                    path.with_suffix(".label").unlink(missing_ok=True)
+                finally:
+                    lock.release()
+                path.with_suffix(".lock").unlink(missing_ok=True)
+                deleted.append(path.stem)
+        return len(deleted)
+
+    def _relabel(self, name: str, **changes: object) -> None:
+        with self._home.lock():
+            path = self._find(name)
+            label = msgspec.structs.replace(_label(path), **changes)
+            write_private(path.with_suffix(".label"), msgspec.json.encode(label))
+
+    def _logs(self) -> builtins.list[Path]:
+        times = {}
+        for path in self._path.glob("*.jsonl"):
+            with suppress(FileNotFoundError):
+                times[path] = path.stat().st_mtime_ns
+        return sorted(times, key=times.__getitem__, reverse=True)
+
+    def _find(self, name: str) -> Path:
+        start = name.strip().lower()
+        paths = [path for path in self._path.glob("*.jsonl") if start and path.stem.startswith(start)]
+        if not paths:
+            raise BridgeError(f"There is no chat {name!r} in this folder. `tollbridge chats` lists them.")
+        if len(paths) > 1:
+            raise BridgeError(f"{len(paths)} chats have an id that starts with {start!r}. Give more of it.")
+        return paths[0]
+
+
+def _label(log: Path) -> _Label:
+    try:
+        return msgspec.json.decode(log.with_suffix(".label").read_bytes(), type=_Label)
+    except (FileNotFoundError, msgspec.DecodeError):
+        return _Label()
+
+
+def _describe(path: Path, label: _Label, words: list[str]) -> ChatInfo | None:
+    updated = datetime.fromtimestamp(path.stat().st_mtime, UTC)
+    try:
+        thread = Thread(read_log(path))
+    except BridgeError as error:
+        title = label.title or "(cannot be opened)"
+        return None if words else ChatInfo(path.stem, title, updated, 0, label.archived, str(error))
+    asked = [record.text for record in thread.records if isinstance(record, UserMessage)]
+    replies = (record.text for record in thread.records if isinstance(record, ModelReply))
+    said = "\n".join([label.title, *asked, *replies]).casefold() if words else ""
+    if not thread.message_ids or not all(word in said for word in words):
+        return None
+    title = label.title or (first_words(asked[0]) if asked else "(rewound to its start)")
+    return ChatInfo(path.stem, title, updated, len(asked), label.archived)
+
+
+def first_words(text: str) -> str:
+    line = " ".join(text.split())
+    return line if len(line) <= FIRST_WORDS else f"{line[: FIRST_WORDS - 1]}…"
