@@ -19,7 +19,7 @@ def test_a_config_saved_by_windows_reads_the_same(bridge):
         (b'[commands]\nallow = "ls"', "`commands.allow`"),
         (
             b'[providers.local]\nformat = "chat"',
-            "[providers.local]: Object missing required field `base_url`",
+            "[providers.local]: `base_url` is missing",
         ),
         (b'[providers.local]\nbase_url = "x"\nformat = "chatt"', "`format`"),
         (b'strict = true\nmodel = "x', "not valid TOML"),

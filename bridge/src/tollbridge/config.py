@@ -2,6 +2,7 @@
 
 import tomllib
 from collections.abc import Iterable
+from decimal import Decimal
 from pathlib import Path
 from typing import Annotated, Literal, TypeVar
 
@@ -10,6 +11,8 @@ import msgspec
 from tollbridge.errors import BridgeError
 
 Format = Literal["chat", "responses", "messages", "gemini"]
+Effort = Literal["none", "minimal", "low", "medium", "high", "xhigh", "max"]
+ThinkingStyle = Literal["none", "effort", "adaptive", "budget", "level"]
 Positive = Annotated[int, msgspec.Meta(gt=0)]
 T = TypeVar("T")
 
@@ -23,19 +26,45 @@ class Commands(Table, frozen=True):
     deny: tuple[str, ...] = ()
 
 
+class Storage(Table, frozen=True):
+    chat_mb: Positive = 10
+    workspace_mb: Positive = 200
+
+
+class PriceTable(Table, frozen=True):
+    input: Decimal
+    output: Decimal
+    cache_read: Decimal | None = None
+    cache_write: Decimal | None = None
+
+    def __post_init__(self) -> None:
+        if any(rate and not (rate.is_finite() and rate > 0) for rate in msgspec.structs.astuple(self)):
+            raise ValueError("A price must be a number, zero or more")
+
+
 class Provider(Table, frozen=True):
-    base_url: str
-    format: Format = "chat"
+    """What is left out comes from the preset of the same name, if there is one."""
+
+    base_url: str | None = None
+    format: Format | None = None
     api_key_env: str | None = None
-    max_output: Positive = 8192
+    vendor: str | None = None
+    max_output: Positive | None = None
+    context: Positive | None = None
+    thinking: ThinkingStyle | None = None
+    efforts: tuple[Effort, ...] | None = None
+    price: PriceTable | None = None
 
 
 class Config(Table, frozen=True):
     model: str | None = None
+    effort: Effort | None = None
     strict: bool = False
     run_summaries: bool = True
     max_steps: Positive = 50
+    max_credits: Annotated[float, msgspec.Meta(gt=0)] = 500
     commands: Commands = Commands()
+    storage: Storage = Storage()
     providers: dict[str, Provider] = {}
 
 
@@ -52,8 +81,20 @@ def load_config(path: Path) -> Config:
     # msgspec leaves a mapping's keys out of its messages, so each provider is checked under its name.
     if isinstance(providers := settings.get("providers"), dict):
         for name, table in providers.items():
-            _convert(table, Provider, f"{path}, [providers.{name}]")
+            _check_provider(name, table, f"{path}, [providers.{name}]")
     return _convert(settings, Config, str(path))
+
+
+def _check_provider(name: str, table: object, place: str) -> None:
+    from tollbridge.models.providers import presets  # which needs this module's types
+
+    provider = _convert(table, Provider, place)
+    if "/" in name:
+        raise BridgeError(f"{place}: a provider's name cannot hold a slash, which ends it in PROVIDER/MODEL.")
+    if provider.base_url is None and name not in presets():
+        raise BridgeError(f"{place}: `base_url` is missing, and no built-in provider has this name.")
+    if provider.vendor not in (None, *presets()):
+        raise BridgeError(f"{place}: `vendor` must name a built-in provider, such as vllm or openai.")
 
 
 def with_allowed(text: str, prefixes: Iterable[str]) -> str:

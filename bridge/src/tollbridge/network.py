@@ -43,6 +43,11 @@ async def with_token(source: TokenSource, send: Callable[[str], Awaitable[T]]) -
     return await send(renewed)
 
 
+def key_header(wire_format: str, key: str) -> dict[str, str]:
+    name = {"messages": "x-api-key", "gemini": "x-goog-api-key"}.get(wire_format)
+    return {name: key} if name else {"authorization": f"Bearer {key}"}
+
+
 def origin_of(url: str) -> str:
     """Scheme, host and port, spelt one way. Empty if `url` is not valid."""
     try:

@@ -3,7 +3,7 @@
 import os
 
 from tollbridge.account.gateway import Gateway
-from tollbridge.account.sign_in import SignIn
+from tollbridge.account.sign_in import SignIn, signed_in_origins
 from tollbridge.home import Home
 from tollbridge.network import check_url, fixed_token, is_loopback, origin_of
 
@@ -30,6 +30,10 @@ def gateway_origin(home: Home, typed: str | None) -> str:
     if "://" not in url:
         url = f"http://{url}" if is_loopback(f"http://{url}") else f"https://{url}"
     return origin_of(check_url(url, "The gateway's address", carries_key=True))
+
+
+def has_gateway_credentials(home: Home) -> bool:
+    return bool(from_environment(KEY_VARIABLE) or signed_in_origins(home))
 
 
 def choose_gateway(home: Home) -> Gateway:

@@ -10,16 +10,10 @@ import msgspec
 
 from tollbridge import __version__
 from tollbridge.chats.records import Outcome
+from tollbridge.models.price import Price
 from tollbridge.network import TokenSource, decode_reply, refusal, send_to_gateway, with_token
 
 T = TypeVar("T")
-
-
-class Price(msgspec.Struct):
-    """Credits for a million tokens."""
-
-    input: Decimal
-    output: Decimal
 
 
 class GatewayModel(msgspec.Struct):
@@ -32,6 +26,7 @@ class GatewayModel(msgspec.Struct):
     max_output: int
     price: Price
     default: bool = False
+    efforts: tuple[str, ...] = ()
 
 
 class Usage(msgspec.Struct):

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 import msgspec
 
+from tollbridge.account.identity import forget_person, remember_person
 from tollbridge.account.oauth import OAuthError, OAuthServer, Tokens
 from tollbridge.account.secrets import KeychainError, Secret, secret_names
 from tollbridge.errors import BridgeError, RequestError
@@ -35,7 +36,7 @@ class SignIn:
         self.secret = Secret(home, PREFIX + origin)
         self._held: Credentials | None = None
 
-    async def save(self, credentials: Credentials) -> str | None:
+    async def save(self, credentials: Credentials, email: str | None = None) -> str | None:
         """Also makes this the default gateway. Returns why the sign-in it replaces lives on, if it does."""
         old, problem = None, None
         async with self.secret.lock():
@@ -46,6 +47,8 @@ class SignIn:
             await self._write(credentials)
         self._held = credentials
         self.home.remember_gateway(self.origin)
+        if email:
+            remember_person(self.home, self.origin, email)
         try:
             await self.revoke(old)
         except RequestError as error:
@@ -57,6 +60,7 @@ class SignIn:
         async with self.secret.lock():
             old, self._held = await self._read(), None
             await self.secret.delete()
+            forget_person(self.home, self.origin)
         return old
 
     async def revoke(self, credentials: Credentials | None) -> None:

@@ -47,7 +47,7 @@ async def _login(sign_in: SignIn, key: str | None, *, device: bool) -> None:
     credentials: Credentials = ApiKey(key) if key else await _ask_for_tokens(sign_in.origin, device=device)
     # Asked first, so that a mistyped key never replaces a sign-in that works.
     person = await Gateway(sign_in.origin, fixed_token(credentials.access, "The API key")).me()
-    if problem := await sign_in.save(credentials):
+    if problem := await sign_in.save(credentials, person.email):
         say(
             f"The earlier sign-in could not be revoked. {problem}\nRevoke it at {sign_in.origin}/devices/.",
             "yellow",

@@ -8,15 +8,25 @@ from pydantic_ai import exceptions
 from pydantic_ai import messages as ai
 from pydantic_ai.direct import model_request_stream
 from pydantic_ai.models import ModelRequestParameters
+from pydantic_ai.settings import ModelSettings
 
 from tollbridge.chats.context import Message
 from tollbridge.chats.records import ModelReply, Text, Thinking
 from tollbridge.errors import RequestError
 from tollbridge.models.convert import to_definition, to_messages, to_reply, whole_characters
 from tollbridge.models.endpoint import Endpoint
-from tollbridge.models.failures import Ending
+from tollbridge.models.failures import Ending, name_overflow
 from tollbridge.models.formats import BUILDERS
-from tollbridge.network import USER_AGENT, may_retry, open_client, refusal, unreachable, with_token
+from tollbridge.models.thinking import thinking_settings
+from tollbridge.network import (
+    USER_AGENT,
+    key_header,
+    may_retry,
+    open_client,
+    refusal,
+    unreachable,
+    with_token,
+)
 
 SILENCE_SECONDS = 900  # reasoning models can think this long between two bytes
 # The SDKs add headers from the environment (OPENAI_ORG_ID, *_CUSTOM_HEADERS) whatever the URL.
@@ -29,7 +39,6 @@ SDK_HEADERS = {
     "anthropic-version",
     "anthropic-beta",
 }
-KEY_HEADERS = {"messages": "x-api-key", "gemini": "x-goog-api-key"}
 TRANSIENT = (
     exceptions.ModelRateLimitError,
     exceptions.ModelUnavailableError,
@@ -60,8 +69,13 @@ class ModelClient:
         context: Sequence[Message],
         tools: Mapping[str, dict[str, Any]],
         on_piece: Callable[[Text | Thinking], None],
+        effort: str | None = None,
     ) -> ModelReply:
-        """Pass on the reply's pieces as they come. Raises RequestError unless it reaches a proper end."""
+        """Pass on the reply's pieces as they come. Raises RequestError unless it reaches a proper end.
+
+        An effort that the model does not take is left out, so one setting can outlast a change of model.
+        """
+        settings = thinking_settings(self.endpoint, effort if effort in self.endpoint.efforts else None)
         parameters = ModelRequestParameters(
             function_tools=[to_definition(name, schema) for name, schema in tools.items()],
             instruction_parts=[ai.InstructionPart(instructions)],
@@ -70,7 +84,7 @@ class ModelClient:
 
         async def send(token: str | None) -> ModelReply:
             self._token = token
-            return await self._stream(messages, parameters, on_piece)
+            return await self._stream(messages, parameters, settings, on_piece)
 
         return await (with_token(self.endpoint.token, send) if self.endpoint.token else send(None))
 
@@ -78,12 +92,13 @@ class ModelClient:
         self,
         messages: list[ai.ModelMessage],
         parameters: ModelRequestParameters,
+        settings: ModelSettings,
         on_piece: Callable[[Text | Thinking], None],
     ) -> ModelReply:
         self._refusal = self._ending = None
         try:
             async with model_request_stream(
-                self._model, messages, model_request_parameters=parameters
+                self._model, messages, model_settings=settings, model_request_parameters=parameters
             ) as stream:
                 async for event in stream:
                     if (piece := _piece(event)) and piece.text:
@@ -108,9 +123,8 @@ class ModelClient:
         for name in set(request.headers) - SDK_HEADERS:
             del request.headers[name]
         request.headers.update(self._headers)
-        if token := self._token:
-            header = KEY_HEADERS.get(self.endpoint.format)
-            request.headers[header or "authorization"] = token if header else f"Bearer {token}"
+        if self._token:
+            request.headers.update(key_header(self.endpoint.format, self._token))
 
     async def _note_refusal(self, response: httpx2.Response) -> None:
         """Read errors before the SDK does, so that they mean the same in every format."""
@@ -119,7 +133,7 @@ class ModelClient:
             self._ending = Ending(response)
         else:
             await response.aread()
-            self._refusal = refusal(response)
+            self._refusal = name_overflow(refusal(response), response.status_code, response.text)
 
     def _explain(self, error: Exception) -> RequestError:
         if isinstance(error, exceptions.ModelConnectionError | httpx2.TransportError):

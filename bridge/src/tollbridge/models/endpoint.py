@@ -1,14 +1,19 @@
 """Choosing a model. A gateway's model and an own-key model both come down to an Endpoint."""
 
-import os
 from dataclasses import dataclass
+from decimal import Decimal
 
 from tollbridge.account.choice import choose_gateway
 from tollbridge.account.gateway import Gateway, GatewayModel
+from tollbridge.chats.records import Tokens
 from tollbridge.config import Config, Format
 from tollbridge.errors import BridgeError
 from tollbridge.home import Home
-from tollbridge.network import TokenSource, check_url, fixed_token
+from tollbridge.models.facts import look_up
+from tollbridge.models.keys import provider_token
+from tollbridge.models.price import Price
+from tollbridge.models.providers import find_provider
+from tollbridge.network import TokenSource
 
 # A vendor's native format carries its thinking and caching; its other formats lose some of that.
 NATIVE_FORMATS: dict[str, Format] = {
@@ -22,6 +27,7 @@ NATIVE_FORMATS: dict[str, Format] = {
     "groq": "chat",
     "mistral": "chat",
 }
+ASSUMED_CONTEXT = 128_000  # if it is less, the provider's overflow error leads to compaction
 GATEWAY_PATHS: dict[Format, str] = {"chat": "/v1", "responses": "/v1", "messages": "", "gemini": ""}
 
 
@@ -37,12 +43,19 @@ class Endpoint:
     max_output: int
     thinking: str = "none"
     gateway: Gateway | None = None
+    context: int = ASSUMED_CONTEXT
+    efforts: tuple[str, ...] = ()  # empty where the model takes none
+    price: Price | None = None
+
+    def cost(self, tokens: Tokens) -> Decimal | None:
+        """Credits for one call, or None if the price is unknown."""
+        return self.price.cost(tokens) if self.price else None
 
 
 async def choose_endpoint(model_id: str | None, config: Config, home: Home) -> Endpoint:
     """`model_id` is PROVIDER/MODEL, a gateway's model, or None for the gateway's default."""
     if model_id and "/" in model_id:
-        return _own_key_endpoint(model_id, config)
+        return await _own_key_endpoint(model_id, config, home)
     gateway = choose_gateway(home)
     models = await gateway.models()
     if not models:
@@ -69,27 +82,31 @@ def gateway_endpoint(gateway: Gateway, model: GatewayModel) -> Endpoint:
         max_output=model.max_output,
         thinking=model.thinking,
         gateway=gateway,
+        context=model.context,
+        efforts=model.efforts,
+        price=model.price,
     )
 
 
-def _own_key_endpoint(model_id: str, config: Config) -> Endpoint:
+async def _own_key_endpoint(model_id: str, config: Config, home: Home) -> Endpoint:
     name, _, model = model_id.partition("/")
     if not model:
         raise BridgeError(f"{model_id!r} names no model. Write PROVIDER/MODEL.")
-    if name not in config.providers:
-        raise BridgeError(f"The model {model_id!r} needs a [providers.{name}] table in config.toml.")
-    provider, token = config.providers[name], None
-    if variable := provider.api_key_env:
-        if not os.environ.get(variable, "").strip():
-            raise BridgeError(f"{variable} is not set. [providers.{name}] takes its key from there.")
-        token = fixed_token(os.environ[variable], variable)
+    provider = find_provider(name, config)
+    token = await provider_token(provider, home)
+    base_url = provider.checked_url(carries_key=token is not None)
+    facts = look_up(provider, model)
     return Endpoint(
         id=model_id,
         model=model,
         family=model,
-        vendor=name,
-        base_url=check_url(provider.base_url, f"providers.{name}.base_url", carries_key=token is not None),
+        vendor=provider.vendor,
+        base_url=base_url,
         format=provider.format,
         token=token,
-        max_output=provider.max_output,
+        max_output=provider.max_output or 8192,
+        thinking=provider.thinking or "none",
+        context=facts.context or ASSUMED_CONTEXT,
+        efforts=provider.efforts or (),
+        price=facts.price,
     )

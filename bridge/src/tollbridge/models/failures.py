@@ -1,4 +1,4 @@
-"""An error that a server sends under status 200: in place of a reply, or partway through one.
+"""A prompt that was too long, and errors sent under status 200: in place of a reply, or partway through.
 
 Each SDK has its own way of losing such a message, so it is read from the bytes themselves.
 """
@@ -18,6 +18,23 @@ from tollbridge.network import is_transient
 
 KEPT_BYTES = 256_000
 PASSING = re.compile(r"(?i)overloaded|rate_limit|server_error|api_error|unavailable|timeout")
+
+# No code is common to the providers, so an overflow is known by its wording.
+OVERFLOW = re.compile(
+    r"(?i)context_length_exceeded|maximum context length|exceeds the context window"  # OpenAI and its kin
+    r"|prompt is too long|exceed context limit"  # Anthropic
+    r"|input token count.{0,80}exceeds the maximum"  # Gemini
+    r"|reduce the length of the messages|maximum prompt length"  # Groq, xAI
+    r"|greater than the context length|exceeded max context length"  # LM Studio, Ollama
+    r"|exceeds the available context size|longer than the maximum model length"  # llama.cpp, vLLM
+)
+
+
+def name_overflow(error: RequestError, status: object, words: str) -> RequestError:
+    """A limit on tokens a minute can be worded alike, but waiting cures that and compaction does not."""
+    if status != 429 and OVERFLOW.search(words):
+        return RequestError("context_overflow", str(error))
+    return error
 
 
 class Ending:
@@ -67,7 +84,7 @@ def _error_in(event: Any) -> RequestError | None:
                 else PASSING.search(f"{code} {detail.get('type')}")
             )
             message = f"The model's reply failed: {whole_characters(message[:2000], 'replace')}"
-            return RequestError(
-                "bad_reply", message, transient=bool(passing) and code != "insufficient_quota"
-            )
+            transient = bool(passing) and code != "insufficient_quota"
+            error = RequestError("bad_reply", message, transient=transient)
+            return name_overflow(error, code, f"{code} {message}")
     return None

@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 
 # The SDKs insist on a key and would look for one in the environment. ModelClient sets the real one.
 NO_KEY = "unset"
-SMALLEST_THINKING_BUDGET = 1024
 
 
 def _openai_client(endpoint: Endpoint, http: httpx2.AsyncClient) -> "AsyncOpenAI":
@@ -66,8 +65,6 @@ def _responses(endpoint: Endpoint, http: httpx2.AsyncClient) -> Model:
         openai_send_reasoning_ids=True,
         openai_prompt_cache_diagnostics=False,  # it would refer to an earlier response by id
     )
-    if endpoint.thinking != "none":
-        settings["thinking"] = True
     provider = OpenAIProvider(openai_client=_openai_client(endpoint, http))
     return OpenAIResponsesModel(endpoint.family, provider=provider, settings=settings)
 
@@ -83,11 +80,6 @@ def _messages(endpoint: Endpoint, http: httpx2.AsyncClient) -> Model:
         anthropic_cache_instructions=True,
         anthropic_cache_messages=True,
     )
-    budget = min(endpoint.max_output // 2, 8192)
-    if endpoint.thinking == "adaptive":
-        settings["anthropic_thinking"] = {"type": "adaptive"}
-    elif endpoint.thinking == "budget" and budget >= SMALLEST_THINKING_BUDGET:
-        settings["anthropic_thinking"] = {"type": "enabled", "budget_tokens": budget}
     client = AsyncAnthropic(base_url=endpoint.base_url, api_key=NO_KEY, http_client=http, max_retries=0)
     return AnthropicModel(
         endpoint.family, provider=AnthropicProvider(anthropic_client=client), settings=settings

@@ -1,0 +1,33 @@
+"""Who is using the bridge, as far as can be told without the network or the keychain."""
+
+import os
+from pathlib import Path
+
+from tollbridge.home import Home, write_private
+from tollbridge.network import origin_of
+
+NOBODY = "local"
+
+
+def name_of_account(home: Home) -> str:
+    """The person signed in to the gateway in use. A new login as the same person gives the same name.
+
+    With no sign-in there is one name, so that changing a key in the environment hides no chats.
+    """
+    origin = origin_of(os.environ.get("TOLLBRIDGE_URL", "").strip() or home.gateway() or "")
+    try:
+        return f"{_path(home, origin).read_text(encoding='utf-8')} at {origin}" if origin else NOBODY
+    except FileNotFoundError:
+        return NOBODY
+
+
+def remember_person(home: Home, origin: str, email: str) -> None:
+    write_private(_path(home, origin), email.lower().encode())
+
+
+def forget_person(home: Home, origin: str) -> None:
+    _path(home, origin).unlink(missing_ok=True)
+
+
+def _path(home: Home, origin: str) -> Path:
+    return home.secret_path(f"person {origin}").with_suffix(".person")

@@ -1,0 +1,55 @@
+"""What genai-prices' bundled table says of an own key's model. Nothing is fetched."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from decimal import Decimal
+
+from tollbridge.models.price import Price, Tier
+from tollbridge.models.providers import Provider, presets
+
+CREDITS_PER_DOLLAR = 100
+
+
+@dataclass(frozen=True)
+class Facts:
+    context: int | None = None
+    price: Price | None = None
+
+
+def look_up(provider: Provider, model: str) -> Facts:
+    """The person's own figures come first."""
+    listed = _listed(provider, model)
+    return Facts(provider.context or listed.context, provider.price or listed.price)
+
+
+def _listed(provider: Provider, model: str) -> Facts:
+    preset = next((preset for preset in presets().values() if preset.vendor == provider.vendor), None)
+    if not preset or not preset.needs_key:
+        return Facts()
+    from genai_prices.data_snapshot import get_snapshot
+    from genai_prices.types import TieredPrices
+
+    try:
+        _, info = get_snapshot().find_provider_model(model, None, preset.prices or preset.name, None)
+    except LookupError:
+        return Facts()
+    prices = info.get_prices(datetime.now(UTC))
+    dollars = {
+        name: rate
+        for name in ("input", "output", "cache_read", "cache_write")
+        if (rate := getattr(prices, f"{name}_mtok", None)) is not None
+    }
+    if not dollars.keys() >= {"input", "output"}:
+        return Facts(info.context_window)
+
+    def rates(prompt: int) -> dict[str, Decimal]:
+        found = {}
+        for name, rate in dollars.items():
+            if isinstance(rate, TieredPrices):
+                rate = [rate.base, *(tier.price for tier in rate.tiers if prompt > tier.start)][-1]
+            found[name] = rate * CREDITS_PER_DOLLAR
+        return found
+
+    starts = {t.start for rate in dollars.values() if isinstance(rate, TieredPrices) for t in rate.tiers}
+    tiers = tuple(Tier(**rates(start + 1), above=start) for start in sorted(starts))
+    return Facts(info.context_window, Price(**rates(0), tiers=tiers))

@@ -1,0 +1,67 @@
+"""The providers that a person's own key can reach: the presets, as config.toml changes and adds to them."""
+
+import tomllib
+from functools import cache
+from importlib.resources import files
+
+import msgspec
+
+from tollbridge.config import Config, Effort, Format, ThinkingStyle
+from tollbridge.errors import BridgeError
+from tollbridge.models.price import Price
+from tollbridge.network import check_url, origin_of
+
+
+class Provider(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    name: str
+    base_url: str
+    vendor: str  # whose quirks it has
+    format: Format = "chat"
+    api_key_env: str | None = None
+    needs_key: bool = False
+    prices: str | None = None
+    # These hold for all its models. None leaves it to what is known of each.
+    max_output: int | None = None
+    context: int | None = None
+    thinking: ThinkingStyle | None = None
+    efforts: tuple[Effort, ...] | None = None
+    price: Price | None = None
+
+    @property
+    def origin(self) -> str:
+        return origin_of(self.base_url)
+
+    def checked_url(self, *, carries_key: bool) -> str:
+        return check_url(self.base_url, f"providers.{self.name}.base_url", carries_key=carries_key)
+
+
+@cache
+def presets() -> dict[str, Provider]:
+    tables = tomllib.loads((files("tollbridge.models") / "presets.toml").read_text(encoding="utf-8"))
+    return {
+        name: msgspec.convert({"name": name, "vendor": name, "needs_key": True, **table}, Provider)
+        for name, table in tables.items()
+    }
+
+
+def provider_names(config: Config) -> list[str]:
+    return list(dict.fromkeys([*config.providers, *presets()]))
+
+
+def find_provider(name: str, config: Config) -> Provider:
+    table, preset = config.providers.get(name), presets().get(name)
+    changes = {k: v for k, v in msgspec.structs.asdict(table).items() if v is not None} if table else {}
+    if "api_key_env" in changes:
+        changes["needs_key"] = bool(changes["api_key_env"])
+    if "vendor" in changes:
+        changes["vendor"] = presets()[changes["vendor"]].vendor
+    if rates := changes.get("price"):
+        changes["price"] = Price(**msgspec.structs.asdict(rates))
+    if preset:
+        return msgspec.structs.replace(preset, **changes)
+    if "base_url" not in changes:
+        raise BridgeError(
+            f"{name!r} is not a built-in provider (`tollbridge models --providers` lists them), "
+            f"so config.toml needs a [providers.{name}] table with its `base_url`."
+        )
+    return Provider(**{"name": name, "vendor": "custom", **changes})

@@ -1,0 +1,67 @@
+"""Asking for reasoning, in each format's own way."""
+
+from typing import Any, cast
+
+from pydantic_ai.settings import ModelSettings
+
+from tollbridge.models.endpoint import Endpoint
+
+SMALLEST_BUDGET = 1024
+USUAL_BUDGET = 8192
+BUDGETS = {"minimal": 1024, "low": 2048, "medium": USUAL_BUDGET, "high": 16_384}
+LARGEST_BUDGET = 24_576  # the most that every Gemini 2.5 model takes
+
+
+def thinking_settings(endpoint: Endpoint, effort: str | None) -> ModelSettings:
+    """With no effort, a model that can think does, as hard as its provider sees fit."""
+    ways = {"chat": _chat, "responses": _responses, "messages": _messages, "gemini": _gemini}
+    # Each SDK's own type of settings would import that SDK.
+    return cast(ModelSettings, ways[endpoint.format](endpoint, effort))
+
+
+def _chat(endpoint: Endpoint, effort: str | None) -> dict[str, Any]:
+    body: dict[str, Any] = {"model": endpoint.model}
+    if effort and endpoint.vendor == "openrouter":
+        body["reasoning"] = {"effort": effort}
+    elif effort == "none" and endpoint.vendor == "deepseek":
+        body["thinking"] = {"type": "disabled"}
+    elif effort:
+        body["reasoning_effort"] = effort
+    return {"extra_body": body}
+
+
+def _responses(endpoint: Endpoint, effort: str | None) -> dict[str, Any]:
+    if effort:
+        return {"openai_reasoning_effort": effort}
+    return {"thinking": True} if endpoint.thinking != "none" else {}
+
+
+def _messages(endpoint: Endpoint, effort: str | None) -> dict[str, Any]:
+    if effort == "none":
+        return {"anthropic_thinking": {"type": "disabled"}}
+    if endpoint.thinking == "budget":
+        budget = _budget(endpoint, effort)
+        thinking = {"type": "enabled", "budget_tokens": budget}
+        return {"anthropic_thinking": thinking} if budget >= SMALLEST_BUDGET else {}
+    settings: dict[str, Any] = {"anthropic_effort": effort} if effort else {}
+    if endpoint.thinking == "adaptive":
+        settings["anthropic_thinking"] = {"type": "adaptive"}
+    return settings
+
+
+def _gemini(endpoint: Endpoint, effort: str | None) -> dict[str, Any]:
+    if effort == "none":
+        return {"google_thinking_config": {"thinking_budget": 0}}
+    config: dict[str, Any] = {"include_thoughts": True}
+    if effort and endpoint.thinking == "budget":
+        config["thinking_budget"] = _budget(endpoint, effort)
+    elif effort:
+        config["thinking_level"] = effort.upper()
+    return {"google_thinking_config": config} if effort or endpoint.thinking != "none" else {}
+
+
+def _budget(endpoint: Endpoint, effort: str | None) -> int:
+    """Thinking counts toward the output cap, so room is left for the answer."""
+    if effort is None:
+        return min(USUAL_BUDGET, endpoint.max_output // 2)
+    return min(BUDGETS.get(effort, LARGEST_BUDGET), endpoint.max_output * 3 // 4)
