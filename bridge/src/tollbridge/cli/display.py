@@ -2,18 +2,21 @@
 
 import json
 import sys
+from collections.abc import Sequence
+from itertools import groupby
 
 import msgspec
 from rich.console import Console
 from rich.text import Text as Styled
 
-from tollbridge.agent.events import Event, Retrying, RunEnded, ToolOutput, ToolProposed
-from tollbridge.chats.records import ModelReply, Text, ToolResult, TurnEnded
+from tollbridge.agent.events import Event, Notice, Retrying, RunEnded, ToolOutput, ToolProposed
+from tollbridge.chats.records import Compacted, ModelReply, PlanStep, PlanUpdated, Text, ToolResult, TurnEnded
 from tollbridge.cli.escape import exact, harmless
 from tollbridge.cli.numbers import format_credits
 from tollbridge.tools.base import Preview
 
 DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
+PLAN_MARKS = {"pending": ("[ ]", ""), "in_progress": ("[>]", "bold cyan"), "completed": ("[x]", "dim")}
 OUTPUT_LINES = 6
 
 
@@ -33,11 +36,28 @@ def show_preview(preview: Preview) -> None:
         for number, line in enumerate(preview.command.split("\n")):
             say(f"  {'>' if number else '$'} {exact(line)}", "cyan")
     one_file = preview.diff.startswith("--- ") and preview.diff.count("\n+++ ") == 1  # the title names it
-    for line in preview.diff.removesuffix("\n").split("\n")[2 * one_file :] if preview.diff else ():
-        say(f"  {exact(line)}", DIFF_STYLES.get(line[:1], ""))
+    lines = preview.diff.removesuffix("\n").split("\n")[2 * one_file :] if preview.diff else []
+    for style, alike in groupby(lines, lambda line: DIFF_STYLES.get(line[:1], "")):
+        say("\n".join(f"  {exact(line)}" for line in alike), style)
+
+
+def show_plan(steps: list[PlanStep]) -> None:
+    for step in steps:
+        mark, style = PLAN_MARKS[step.status]
+        say(f"  {mark} {exact(step.text)}", style)
+
+
+def output_tail(lines: Sequence[str], most: int, earlier: int = 0) -> list[str]:
+    """Each line is marked, so that no output can pass for a question."""
+    left_out = earlier + max(0, len(lines) - most)
+    note = [f"  [{left_out:,} earlier line{'s' * (left_out > 1)}]"] if left_out else []
+    return note + [f"  | {harmless(line)}" for line in lines[-most:]]
 
 
 def print_json(event: Event) -> None:
+    if isinstance(event, ToolProposed):  # the whole texts are for editors; the diff says the same
+        preview = msgspec.structs.replace(event.preview, path="", old_text=None, new_text=None)
+        event = msgspec.structs.replace(event, preview=preview)
     # Escaping everything outside ASCII keeps 8-bit terminal controls out as well.
     print(json.dumps(msgspec.to_builtins(event)), flush=True)
 
@@ -69,6 +89,13 @@ class Transcript:
                 if event.error:
                     _show_failure(event, with_output=event.call_id != self._streamed)
                 self._streamed = ""
+            case PlanUpdated():
+                show_plan(event.steps)
+            case Compacted():
+                say("* The chat was compacted. The model goes on from this summary:", "bold")
+                self._show_summary(event.summary)
+            case Notice():
+                say(event.text, "yellow")
             case Retrying():
                 say(f"{event.message} (trying again in {event.seconds:.1f} s)", "yellow")
             case TurnEnded(outcome="limited"):
@@ -78,8 +105,10 @@ class Transcript:
             case RunEnded():
                 say(_cost_line(event), "dim")
 
+    def _show_summary(self, summary: str) -> None:
+        self._show_output(f"{summary.strip()}\n")
+
     def _show_output(self, text: str) -> None:
-        """Each line is marked, so that no output can pass for a question."""
         marked = text.removesuffix("\n").replace("\n", "\n  | ")
         start, self._mid_output = "" if self._mid_output else "  | ", not text.endswith("\n")
         say(start + marked, "dim", end="" if self._mid_output else "\n")
@@ -88,10 +117,8 @@ class Transcript:
 def _show_failure(result: ToolResult, *, with_output: bool) -> None:
     verdict, *output = result.text.rstrip().split("\n")
     output = output if with_output else []
-    if len(output) > OUTPUT_LINES:
-        say(f"  [{len(output) - OUTPUT_LINES} earlier lines]", "dim")
-    for line in output[-OUTPUT_LINES:]:
-        say(f"  | {line[:200]}", "dim")
+    for line in output_tail([line[:200] for line in output], OUTPUT_LINES):
+        say(line, "dim")
     say(f"! {exact(result.name)}: {verdict}", "yellow")
 
 

@@ -2,26 +2,49 @@
 
 import os
 import sys
+from collections.abc import Awaitable, Callable
+from pathlib import Path
 
 from tollbridge.cli.display import say, show_preview
 from tollbridge.cli.escape import exact
+from tollbridge.errors import BridgeError
+from tollbridge.home import Home
 from tollbridge.threads import in_daemon_thread
 from tollbridge.tools.questions import Answer, Choice, Question
 
 LASTING = {Choice.CHAT: "for this chat", Choice.ALWAYS: "always"}
 MOST_REASONS = 8
 
+# Shows a prompt and returns the line typed after it appeared.
+Reader = Callable[[str], Awaitable[str]]
+
 
 def someone_can_answer() -> bool:
     return sys.stdin.isatty() and sys.stderr.isatty()
 
 
-async def confirm(question: str) -> bool:
+async def confirm(question: str, read: Reader | None = None) -> bool:
     """Anything but y or yes is a no."""
-    return (await _read(f"{question} [y/N] ")).lower() in ("y", "yes")
+    return (await (read or _read)(f"{question} [y/N] ")).lower() in ("y", "yes")
 
 
-async def approve(question: Question, *, shows_events: bool) -> Answer:
+async def offer_trust(home: Home, folder: Path, *, ask: bool, read: Reader | None = None) -> None:
+    if ask:
+        say("In a trusted folder the agent follows AGENTS.md, and can change files and run commands.")
+        if await confirm(f"Trust {exact(str(folder))}?", read):
+            home.trust(folder)
+            return
+    say("This folder is not trusted, so the agent can only read. `tollbridge trust` trusts it.", "yellow")
+
+
+async def confirm_full_access(*, ask: bool, read: Reader | None = None) -> None:
+    say("With full access, commands can read, change and send whatever you can.", "yellow")
+    # In a script, the flag is the only confirmation there can be.
+    if ask and not await confirm("Run commands without the sandbox?", read):
+        raise BridgeError("Full access was not confirmed. Leave out --sandbox to keep the sandbox.")
+
+
+async def approve(question: Question, *, shows_events: bool, read: Reader | None = None) -> Answer:
     if not (shows_events and question.announced):
         show_preview(question.preview)
     for reason in question.reasons[:MOST_REASONS]:
@@ -35,7 +58,7 @@ async def approve(question: Question, *, shows_events: bool) -> Answer:
     say("    n  no; add a note to the model after it, if you like")
     keys = "/".join(word[0] for word in choices)
     while True:
-        typed = await _read(f"  Allow? [{keys}/N] ")
+        typed = await (read or _read)(f"  Allow? [{keys}/N] ")
         first, _, rest = typed.partition(" ")
         for word, choice in choices.items():
             if typed.lower() in (word, word[0]):
