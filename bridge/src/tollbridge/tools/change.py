@@ -13,6 +13,11 @@ from tollbridge.workspace.folder import fingerprint
 from tollbridge.workspace.masking import TOKEN, Masked
 from tollbridge.workspace.text import plain, split_lines
 
+STAGED = (
+    "It is not applied yet; you will be told what the user decides. "
+    "Go on: read_file and edits see it, but search and list_files do not."
+)
+
 
 def write_action(context: Context, name: str) -> Write:
     target = context.workspace.locate(name)
@@ -57,19 +62,23 @@ class Change:
         after.encode()  # so that nobody is asked about what cannot be written
 
         async def run(permit: Permit) -> Output:
+            await files.refresh(self.path)
             if files.read(self.path) != self.before:
                 raise conflict(self.label)
-            files.write(self.path, after)
             seen = {str(self.path): fingerprint(text)} if whole or self.was_read else {}
-            return Output(f"{'Changed' if self.before else 'Created'} {self.label}.", seen)
+            if await files.save(self.path, after):
+                return Output(f"{'Changed' if self.before else 'Created'} {self.label}.", seen)
+            return Output(f"Proposed this change to {self.label}. {STAGED}", seen)
 
-        return Prepared(Preview(f"{'Edit' if self.before else 'Create'} {self.label}", self._diff(text)), run)
+        return Prepared(self._preview(text), run)
 
-    def _diff(self, text: str) -> str:
+    def _preview(self, text: str) -> Preview:
         """The file's secrets stay masked, but nothing that the model adds is hidden from the person."""
         if self.masked.values:
             after = self.context.masker.view(text)
             added = {token: value for token, value in after.values.items() if token not in self.masked.values}
             text = TOKEN.sub(lambda token: added.get(token[0], token[0]), after.text)
-        before = split_lines(plain(self.masked.text)) if self.before else None
-        return unified_diff(self.label, before, split_lines(plain(text)))
+        old, new = plain(self.masked.text) if self.before else None, plain(text)
+        diff = unified_diff(self.label, None if old is None else split_lines(old), split_lines(new))
+        title = f"{'Edit' if self.before else 'Create'} {self.label}"
+        return Preview(title, diff, path=str(self.path), old_text=old, new_text=new)

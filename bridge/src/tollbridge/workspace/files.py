@@ -63,13 +63,15 @@ class Disk:
         _check_unmoved(path)
         return _read(path)
 
+    async def save(self, path: Path, file: TextFile) -> bool:
+        """How a tool writes. False if the text was only staged for the person's review."""
+        self.write(path, file)
+        return True
+
     def write(self, path: Path, file: TextFile) -> None:
         """Keeps the mode, owner, attributes and links of the file it replaces."""
-        _check_unmoved(path)
+        check_writable(path)
         content, old = file.encode(), path.stat() if path.exists() else None
-        # Renaming over a file needs no permission on the file itself, so its protection is checked here.
-        if old and not (old.st_mode & 0o222 and os.access(path, os.W_OK)):
-            raise ToolError("read_only_file", f"{path.name} is read-only.")
         path.parent.mkdir(parents=True, exist_ok=True)
         draft = path.with_name(f".tollbridge-{secrets.token_hex(8)}")
         try:
@@ -106,6 +108,13 @@ class Disk:
 def read_text(path: Path) -> str | None:
     """The exact text on disk, through any links; None if there is no such file."""
     return file.text if (file := _read(path)) else None
+
+
+def check_writable(path: Path) -> None:
+    _check_unmoved(path)
+    # Renaming over a file needs no permission on the file itself, so its protection is checked here.
+    if path.exists() and not (path.stat().st_mode & 0o222 and os.access(path, os.W_OK)):
+        raise ToolError("read_only_file", f"{path.name} is read-only.")
 
 
 def check_free(source: Path, destination: Path) -> None:
