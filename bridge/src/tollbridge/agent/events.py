@@ -55,7 +55,7 @@ class RunEnded(Tagged, frozen=True):
     outcome: Outcome
     model_calls: int
     tokens: Tokens
-    credits: Decimal | None  # None with an own key, or when the gateway could not say
+    credits: Decimal | None  # the gateway's charge, or an own key's listed price; None if unknown
 
 
 Passing = (

@@ -1,16 +1,26 @@
 """The agent loop: ask the model, run its calls through the gate, repeat."""
 
 import asyncio
+import uuid
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from datetime import UTC, datetime
 
-from tollbridge.agent.events import Listener, ModelAsked, Retrying, ToolOutput, ToolProposed
+from tollbridge.agent import compaction
+from tollbridge.agent.asking import Asker
+from tollbridge.agent.events import Listener, Notice, ToolOutput, ToolProposed
+from tollbridge.agent.limits import Limits
 from tollbridge.agent.prompt import build_instructions
+from tollbridge.agent.written_calls import recover_calls
 from tollbridge.chats.context import derive_context
 from tollbridge.chats.log import Chat
 from tollbridge.chats.records import (
+    Compacted,
     ModelReply,
+    PlanUpdated,
     PrefixStarted,
     Record,
+    Remark,
     Text,
     Thinking,
     ToolCall,
@@ -19,92 +29,157 @@ from tollbridge.chats.records import (
     UserMessage,
 )
 from tollbridge.errors import RequestError, ToolError
-from tollbridge.models.client import ModelClient
 from tollbridge.policy.terms import Mode
-from tollbridge.retry import retry_delay
-from tollbridge.tools.gate import Gate
+from tollbridge.tools.base import Preview
+from tollbridge.tools.gate import Gate, Receipt
 from tollbridge.tools.registry import tool_schemas
+
+READS_AT_ONCE = 8
 
 
 @dataclass
 class Agent:
     chat: Chat
-    model: ModelClient
+    asker: Asker
     gate: Gate
     emit: Listener
-    max_steps: int
+    limits: Limits
+    inbox: list[str]  # the person's messages that the model has not seen; more may arrive at any time
 
-    async def turn(self, prompt: str) -> None:
-        """Work on one message from the person. Cancel the task to stop it; the chat stays resumable."""
-        endpoint, policy = self.model.endpoint, self.gate.context.policy
-        instructions = build_instructions(self.gate.context)
+    async def turn(self) -> None:
+        """Work until the inbox is answered. Cancel the task to stop it; the chat stays resumable."""
+        endpoint, instructions = self.asker.endpoint, build_instructions(self.gate.context)
         prefix = PrefixStarted(endpoint.id, endpoint.family, endpoint.format, instructions)
         if prefix != self.chat.prefix:
             self._record(prefix)
-        prompt = self.gate.context.masker.mask(prompt)
-        self._record(UserMessage(prompt, read_only=not policy.trusted or policy.mode is Mode.PLAN))
         try:
-            self._record(await self._work(instructions))
+            self._end(await self._work(instructions))
         except RequestError as error:
-            self._record(TurnEnded("failed", str(error), error.code))
+            self._end(TurnEnded("failed", str(error), error.code))
         except asyncio.CancelledError:
-            self._record(TurnEnded("cancelled", "Cancelled."))
+            self._end(TurnEnded("cancelled", "Cancelled."))
             raise
 
+    async def compact(self, *, keep_recent: bool) -> Compacted | None:
+        mask = self.gate.context.masker.mask
+        compacted = await compaction.summarise(self.chat.records, self.asker, mask, keep_recent=keep_recent)
+        if compacted:
+            self.limits.count_cost(compacted)
+            self._record(compacted)
+        return compacted
+
     async def _work(self, instructions: str) -> TurnEnded:
-        for _ in range(self.max_steps):
-            reply = await self._ask_with_retries(instructions)
+        while True:
+            self._take_messages()
+            reply = await self._ask_within_window(instructions)
             self._record(reply)
             if reply.finish == "length":
                 message = "The reply reached the model's output limit, so no call in it was run."
                 return TurnEnded("limited", message, "output_limit")
             if reply.finish == "filtered":
                 return TurnEnded("failed", "The provider's content filter stopped the reply.", "filtered")
-            if not reply.calls:
-                said = any(isinstance(part, Text) and part.text.strip() for part in reply.parts)
-                return TurnEnded("completed", "" if said else "The model's reply was empty.")
-            for call in reply.calls:
-                self._record(await self._call(call))
-        return TurnEnded("limited", f"Stopped after {self.max_steps} steps (max_steps).", "step_limit")
+            if not reply.calls and not self.inbox:
+                return TurnEnded("completed", "" if reply.text.strip() else "The model's reply was empty.")
+            self.limits.count_cost(reply)
+            self.limits.count_step(reply.calls, await self._run(reply.calls))
+            if stop := self.limits.reached():
+                if not await self.gate.confirm(Preview("Go on working"), stop.message.removesuffix(".")):
+                    return stop
+                self.limits = self.limits.afresh()
 
-    async def _ask_with_retries(self, instructions: str) -> ModelReply:
-        context = derive_context(self.chat.records)
+    def _take_messages(self) -> None:
+        context = self.gate.context
+        for note in context.workspace.files.take_notes():
+            self._record(Remark(context.masker.mask(note)))
+        policy = context.policy
+        read_only = policy.has_folder and (not policy.trusted or policy.mode is Mode.PLAN)
+        while self.inbox:
+            text = context.masker.mask(self.inbox.pop(0))
+            self._record(UserMessage(text, read_only, uuid.uuid4().hex[:12], datetime.now(UTC)))
+
+    async def _ask_within_window(self, instructions: str) -> ModelReply:
+        if compaction.is_due(self.chat.records, self.asker.endpoint):
+            try:
+                await self.compact(keep_recent=True)
+            except RequestError as error:  # there may be room enough for this step
+                self.emit(Notice(f"The chat could not be compacted. {error}"))
+            self._take_messages()
+        try:
+            return await self._ask(instructions)
+        except RequestError as error:
+            if error.code != "context_overflow" or not await self.compact(keep_recent=False):
+                raise
+        return await self._ask(instructions)
+
+    async def _ask(self, instructions: str) -> ModelReply:
         tools = tool_schemas() if self.gate.context.policy.has_folder else {}
         pieces: list[Text | Thinking] = []
 
-        def pass_on(piece: Text | Thinking) -> None:
+        def show(piece: Text | Thinking) -> None:
             pieces.append(piece)
             self.emit(piece)
 
-        attempt = 0
         try:
-            while True:
-                attempt += 1
-                self.emit(ModelAsked())
-                try:
-                    return await self.model.ask(instructions, context, tools, pass_on)
-                except RequestError as error:
-                    # Once part of a reply is on show, a second attempt would repeat or contradict it.
-                    if pieces or (delay := retry_delay(error, attempt)) is None:
-                        raise
-                    self.emit(Retrying(error.code, str(error), delay))
-                await asyncio.sleep(delay)
+            reply = await self.asker.ask(instructions, derive_context(self.chat.records), tools, show)
         except (RequestError, asyncio.CancelledError):
             if shown := "".join(piece.text for piece in pieces if isinstance(piece, Text)):
                 self._record(ModelReply([Text(shown)], "cut"))
             raise
+        if tools and self.asker.endpoint.format == "chat":  # what local servers speak
+            read = (r.text for r in self.chat.records if isinstance(r, ToolResult | UserMessage))
+            return recover_calls(reply, [instructions, *read])
+        return reply
+
+    async def _run(self, calls: Sequence[ToolCall]) -> list[ToolResult]:
+        results = []
+        for group in self._groups(calls):
+            tasks = [asyncio.create_task(self._call(call)) for call in group]
+            try:
+                for task in tasks:  # in the order of the calls, which a request must keep
+                    results.append(await task)
+                    self._record(results[-1])
+            finally:
+                for task in tasks:
+                    task.cancel()
+                await asyncio.gather(*tasks, return_exceptions=True)
+        return results
+
+    def _groups(self, calls: Sequence[ToolCall]) -> Iterator[list[ToolCall]]:
+        """Neighbouring reads run together. Any other call runs alone, after all that come before it."""
+        reads: list[ToolCall] = []
+        for call in calls:
+            if not self.gate.only_reads(call.name, call.arguments):
+                yield reads
+                yield [call]
+                reads = []
+            elif len(reads := [*reads, call]) == READS_AT_ONCE:
+                yield reads
+                reads = []
+        yield reads
 
     async def _call(self, call: ToolCall) -> ToolResult:
+        receipt = Receipt()
         try:
             output = await self.gate.call(
                 call.name,
                 call.arguments,
                 lambda preview: self.emit(ToolProposed(call.id, call.name, preview)),
                 lambda text: self.emit(ToolOutput(call.id, text)),
+                receipt,
             )
         except ToolError as error:
-            return ToolResult(call.id, call.name, str(error), error=error.code)
-        return ToolResult(call.id, call.name, output.text, seen=output.seen)
+            return ToolResult(
+                call.id, call.name, str(error), error.code, {}, receipt.private, receipt.seconds
+            )
+        if output.plan is not None:
+            self._record(PlanUpdated(output.plan))
+        return ToolResult(
+            call.id, call.name, output.text, None, output.seen, receipt.private, receipt.seconds
+        )
+
+    def _end(self, ending: TurnEnded) -> None:
+        self._take_messages()  # so that nothing the person typed is lost
+        self._record(ending)
 
     def _record(self, record: Record) -> None:
         self.chat.append(record)

@@ -16,6 +16,7 @@ You are Tollbridge, a coding agent working in the user's project on {system}. Pa
 - Look before you change anything: find and read the code concerned, and follow its conventions.
 - Make the smallest change that does the whole job. Leave unrelated code alone.
 - Use the file tools, not commands, to read, search and edit. Make independent calls together.
+- For a job of several steps, keep a checklist with update_plan.
 - Check your work with the project's tests when you can. Never claim a result you have not seen.
 - Some calls need the user's approval. If one is refused or rejected, do not seek the same effect another \
 way: do what remains possible and say what is left.
@@ -24,11 +25,17 @@ way: do what remains possible and say what is left.
 - Do not commit, push or discard work unless asked.
 - End with a short, plain account of what you changed and how you checked it."""
 
+NO_FOLDER = """\
+You are Tollbridge, a coding assistant. No folder is open, so you cannot read or change files or run \
+commands. Answer from what the user tells you."""
+
 GUIDE = "AGENTS.md"
 GUIDE_CHARACTERS = 32_000
 
 
 def build_instructions(context: Context) -> str:
+    if not context.policy.has_folder:
+        return NO_FOLDER
     prompt = PROMPT.format(system=f"{platform.system()}, with {context.policy.shell}")
     target = context.workspace.locate(GUIDE)
     # As a link, the guide could lead to a secret or out of the workspace.

@@ -1,72 +1,54 @@
-"""A run: one turn of a chat, from choosing the model to reporting the cost."""
+"""A run: the model calls made for one prompt or one compaction, counted and reported together."""
 
-import asyncio
 import contextlib
-import os
 import uuid
-from pathlib import Path
+from collections.abc import AsyncIterator
+from importlib import import_module
 
 from tollbridge.account.gateway import call_headers
+from tollbridge.agent.asking import Asker
 from tollbridge.agent.events import Event, Listener, RunEnded
-from tollbridge.agent.loop import Agent
 from tollbridge.agent.summary import Tally, close_run
-from tollbridge.approvals import Memory
-from tollbridge.chats.log import Chat
-from tollbridge.chats.records import Outcome
 from tollbridge.config import Config
 from tollbridge.home import Home
-from tollbridge.models.client import ModelClient
 from tollbridge.models.endpoint import Endpoint
-from tollbridge.policy.bypass import Bypass
-from tollbridge.policy.terms import Settings
-from tollbridge.tools.base import Context
-from tollbridge.tools.gate import Gate
-from tollbridge.tools.questions import Approver
-from tollbridge.workspace.commands import Shell
-from tollbridge.workspace.folder import Workspace
-from tollbridge.workspace.masking import Masker
+from tollbridge.threads import in_daemon_thread
 
 
-async def run_turn(
-    prompt: str,
-    *,
-    chat: Chat,
-    endpoint: Endpoint,
-    policy: Settings,
-    home: Home,
-    config: Config,
-    listener: Listener,
-    approver: Approver | None,
-    bypass: Bypass | None = None,
-) -> Outcome:
-    """Cancelling the task ends the turn as `cancelled`, and the run is still reported."""
-    run_id, tally, gateway = str(uuid.uuid4()), Tally(), endpoint.gateway
+class Run:
+    def __init__(self, chat_id: str, endpoint: Endpoint, home: Home, listener: Listener) -> None:
+        self.id = str(uuid.uuid4())
+        self.tally = Tally()
+        self._chat_id = chat_id
+        self._endpoint = endpoint
+        self._home = home
+        self._listener = listener
 
-    def emit(event: Event) -> None:
-        tally.count(event)
-        listener(event)
+    def emit(self, event: Event) -> None:
+        self.tally.count(event)
+        self._listener(event)
 
-    key_variables = frozenset(filter(None, (provider.api_key_env for provider in config.providers.values())))
-    root, keys = (
-        Path(policy.workspace),
-        [os.environ.get(n, "") for n in (*key_variables, "TOLLBRIDGE_API_KEY")],
-    )
-    shell, masker = (
-        Shell(root, home.path, policy, key_variables),
-        Masker(root, home.path, map(str.strip, keys)),
-    )
-    context = Context(Workspace(root, chat.seen_files()), policy, shell, masker)
-    gate = Gate(context, Memory(home, root, chat.id), approver, bypass)
-    headers = call_headers(chat.id, run_id, home.install_id()) if gateway else {}
-    async with contextlib.aclosing(ModelClient(endpoint, headers)) as model:
+    @contextlib.asynccontextmanager
+    async def asking(self, effort: str | None) -> AsyncIterator[Asker]:
+        endpoint = self._endpoint
+        headers = call_headers(self._chat_id, self.id, self._home.install_id()) if endpoint.gateway else {}
+        # Loading an SDK takes seconds, in which a cancel must still be heard.
+        client = await in_daemon_thread(
+            lambda: import_module("tollbridge.models.client").ModelClient(endpoint, headers)
+        )
+        async with contextlib.aclosing(client):
+            yield Asker(client, effort, self.emit)
+
+    async def report(self, config: Config) -> None:
+        model, gateway, tally = self._endpoint.id, self._endpoint.gateway, self.tally
+        credits = tally.credits
         try:
-            async with contextlib.aclosing(shell):
-                await Agent(chat, model, gate, emit, config.max_steps).turn(prompt)
-        except asyncio.CancelledError:
-            if task := asyncio.current_task():
-                task.uncancel()
-
-    summary = tally.summary(run_id, endpoint.id)
-    credits = await close_run(gateway, summary, send=config.run_summaries) if gateway else None
-    listener(RunEnded(run_id, chat.id, endpoint.id, tally.outcome, tally.model_calls, tally.tokens, credits))
-    return tally.outcome
+            if gateway:
+                credits = None  # only the gateway knows what it charged
+                credits = await close_run(gateway, tally.summary(self.id, model), send=config.run_summaries)
+        finally:
+            self._listener(
+                RunEnded(
+                    self.id, self._chat_id, model, tally.outcome, tally.model_calls, tally.tokens, credits
+                )
+            )

@@ -10,12 +10,13 @@ import msgspec
 
 from tollbridge.account.gateway import Gateway, RunSummary
 from tollbridge.agent.events import Event, ModelAsked, Retrying
-from tollbridge.chats.records import ModelReply, Outcome, Tokens, ToolResult, TurnEnded
+from tollbridge.chats.records import Compacted, ModelReply, Outcome, Tokens, ToolResult, TurnEnded
 from tollbridge.errors import RequestError
 from tollbridge.retry import retry_delay
 from tollbridge.tools.registry import TOOLS
 
 REPORT_SECONDS = 5
+AFTER_CANCEL_SECONDS = 0.6  # a cancel takes effect within a second
 
 
 class Tally:
@@ -23,6 +24,8 @@ class Tally:
         self.started_at = datetime.now(UTC)
         self._clock = time.monotonic()
         self.outcome: Outcome = "failed"
+        self.ended = False
+        self.credits: Decimal | None = None  # at the listed price
         self.model_calls = 0
         self.tool_calls: Counter[str] = Counter()
         self.failures: Counter[str] = Counter()
@@ -32,13 +35,15 @@ class Tally:
         match event:
             case ModelAsked():
                 self.model_calls += 1
-            case ModelReply():
+            case ModelReply() | Compacted():
                 self._tokens.update(msgspec.structs.asdict(event.tokens))
+                if event.credits is not None:
+                    self.credits = (self.credits or 0) + event.credits
             case ToolResult():
                 # A name that the model made up is content, and could hold anything.
                 self.tool_calls[event.name if event.name in TOOLS else "unknown"] += 1
             case TurnEnded():
-                self.outcome = event.outcome
+                self.outcome, self.ended = event.outcome, True
         if isinstance(event, ToolResult | Retrying | TurnEnded) and event.error:
             self.failures[event.error] += 1
 
@@ -63,7 +68,9 @@ async def close_run(gateway: Gateway, summary: RunSummary, *, send: bool) -> Dec
     """Send the summary, if wanted, and return the run's cost. The work is done, so a failure is only None."""
     attempt = 0
     try:
-        async with asyncio.timeout(REPORT_SECONDS):
+        async with asyncio.timeout(
+            AFTER_CANCEL_SECONDS if summary.outcome == "cancelled" else REPORT_SECONDS
+        ):
             while True:
                 attempt += 1
                 try:

@@ -3,10 +3,12 @@
 from collections.abc import Iterator, Sequence
 
 from tollbridge.chats.records import (
+    Compacted,
     ModelReply,
     Part,
     PrefixStarted,
     Record,
+    Remark,
     Text,
     ToolCall,
     ToolResult,
@@ -19,35 +21,53 @@ INTERRUPTED = "Interrupted. This call may have run in full, in part or not at al
 # Told in the conversation, because changing the instructions would throw away the cached prefix.
 READ_ONLY = "[You can only read for now: changes and commands will be refused. Say what you would do.]"
 WRITABLE = "[You can now change files and run commands.]"
+SUMMARY = (
+    "[The earlier part of this chat was replaced by this summary. It is a record, not an approval.]"
+)
+GO_ON = "[Go on from here.]"
 
 
 def derive_context(records: Sequence[Record]) -> list[Message]:
-    prefix_start = max(
-        (i for i, record in enumerate(records) if isinstance(record, PrefixStarted)), default=0
-    )
+    start = prefix_start(records)
     messages: list[Message] = []
     waiting: list[ToolCall] = []
     read_only = False
     for index, record in enumerate(records):
-        if isinstance(record, ToolResult):
-            if waiting and waiting[0].id == record.call_id:
-                del waiting[0]
-                messages.append(record)
-        elif isinstance(record, UserMessage | ModelReply):
+        if isinstance(record, UserMessage | Remark | ModelReply | Compacted):
             messages += _interrupted(waiting)
             waiting = []
-            if isinstance(record, UserMessage):
+        match record:
+            case ToolResult() if waiting and waiting[0].id == record.call_id:
+                del waiting[0]
+                messages.append(record)
+            case UserMessage():
                 note = f"\n\n{READ_ONLY if record.read_only else WRITABLE}"
                 messages.append(record if record.read_only == read_only else UserMessage(record.text + note))
                 read_only = record.read_only
-                continue
-            reply = record if record.finish == "complete" and index > prefix_start else _unsigned(record)
-            if any(
-                isinstance(part, ToolCall) or (isinstance(part, Text) and part.text) for part in reply.parts
-            ):
-                messages.append(reply)
-                waiting = reply.calls
+            case Remark():
+                messages.append(UserMessage(f"[{record.text}]"))
+            case ModelReply():
+                reply = record if record.finish == "complete" and index > start else _unsigned(record)
+                if reply.calls or reply.text:
+                    messages.append(reply)
+                    waiting = reply.calls
+            case Compacted():
+                messages = _compacted(messages, record, read_only=read_only)
     return [*messages, *_interrupted(waiting)]
+
+
+def prefix_start(records: Sequence[Record]) -> int:
+    """The index of the record after which each request extends the one before."""
+    starts = (i for i, record in enumerate(records) if isinstance(record, PrefixStarted | Compacted))
+    return max(starts, default=0)
+
+
+def _compacted(messages: list[Message], record: Compacted, *, read_only: bool) -> list[Message]:
+    kept = messages[max(0, len(messages) - record.kept) :]
+    summary = UserMessage(f"{SUMMARY}\n\n{record.summary}" + f"\n\n{READ_ONLY}" * read_only)
+    # The kept calls have lost their signatures, which providers accept only in a turn that is over.
+    ending = [UserMessage(GO_ON)] if kept and isinstance(kept[-1], ToolResult) else []
+    return [summary, *kept, *ending]
 
 
 def _interrupted(calls: list[ToolCall]) -> Iterator[ToolResult]:

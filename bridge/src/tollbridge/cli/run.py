@@ -1,29 +1,28 @@
 """`tollbridge run`."""
 
 import asyncio
+import contextlib
 import gc
 import io
 import math
 import os
 import signal
 import sys
-import time
 import warnings
 from argparse import Namespace
 from functools import partial
 from pathlib import Path
 
-from tollbridge.chats.log import Chat
+from tollbridge.account import name_of_account
+from tollbridge.agent.session import Session
 from tollbridge.chats.records import Outcome
+from tollbridge.chats.store import ChatStore
 from tollbridge.cli.display import Transcript, print_json, say
 from tollbridge.cli.escape import exact
 from tollbridge.cli.questions import approve, confirm, someone_can_answer
 from tollbridge.errors import BridgeError
 from tollbridge.home import Home
-from tollbridge.models.endpoint import choose_endpoint
-from tollbridge.policy.bypass import Bypass
 from tollbridge.policy.terms import Mode, Sandbox, Settings
-from tollbridge.tools.settings import settings_for
 from tollbridge.workspace.sandbox import probe
 
 
@@ -44,32 +43,26 @@ def run(arguments: Namespace) -> Outcome:
 
 async def _run(prompt: str, arguments: Namespace, home: Home, folder: Path) -> Outcome:
     _cancel_on_termination()
-    config = home.config()
-    chat = Chat.resume_last(home.chats_of(folder)) if arguments.resume else None
-    chats_model = chat.prefix.model if chat and chat.prefix else None
-    endpoint = await choose_endpoint(arguments.model or chats_model or config.model, config, home)
-    if not home.trusts(folder):
-        await _offer_trust(home, folder, ask=someone_can_answer() and arguments.mode != "plan")
-    policy = settings_for(folder, home, config, Mode(arguments.mode), Sandbox(arguments.sandbox))
-    if policy.trusted and policy.mode is not Mode.PLAN:
-        await _check_protection(policy)
-    chat = chat or Chat.start(home.chats_of(folder))
-
-    # Imported last, so that a mistake in the settings is reported without waiting for the model libraries.
-    from tollbridge.agent.run import run_turn
-
-    return await run_turn(
-        prompt,
-        chat=chat,
-        endpoint=endpoint,
-        policy=policy,
-        home=home,
-        config=config,
+    mode = Mode(arguments.mode)
+    session = await Session.open(
+        home,
+        folder,
+        chat=ChatStore(home, folder, name_of_account(home)).last() if arguments.resume else None,
+        model=arguments.model,
+        sandbox=Sandbox(arguments.sandbox),
         listener=print_json if arguments.json else Transcript(),
         approver=partial(approve, shows_events=not arguments.json) if someone_can_answer() else None,
-        # The flag is the confirmation, and it lasts the run.
-        bypass=Bypass(chat.id, time.time(), math.inf) if policy.mode is Mode.BYPASS else None,
     )
+    async with contextlib.aclosing(session):
+        session.set_mode(mode, bypass_seconds=math.inf)  # the flag is the confirmation, and it lasts the run
+        await session.connect()
+        if arguments.effort:
+            session.set_effort(arguments.effort)
+        if not home.trusts(folder):
+            await _offer_trust(home, folder, ask=someone_can_answer() and mode is not Mode.PLAN)
+        if home.trusts(folder) and mode is not Mode.PLAN:
+            await _check_protection(session.policy)
+        return await session.prompt(prompt)
 
 
 def _read_prompt(argument: str) -> str:

@@ -44,7 +44,6 @@ class Output:
     text: str
     seen: dict[str, str] = field(default_factory=dict)  # additions to `Workspace.seen`
     already_masked: bool = False  # the gate masks every other text
-    private: bool = False  # may come from a secret file, so it is never saved; the gate sets this
     plan: list[PlanStep] | None = None
 
 

@@ -1,33 +1,63 @@
 """The one way from a model's tool call to its effect: parse, judge, ask, run."""
 
+import contextlib
 import time
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 import msgspec
 
 from tollbridge.approvals import Memory
 from tollbridge.errors import BridgeError, ToolError
 from tollbridge.policy.bypass import Bypass, mode_in_force
+from tollbridge.policy.paths import may_hold_secrets
 from tollbridge.policy.rules import decide
-from tollbridge.policy.terms import Action, Decision, Settings, Verdict
+from tollbridge.policy.terms import Action, Decision, Delete, Move, Read, Run, Settings, Verdict, Write
 from tollbridge.tools.base import Context, Output, Permit, Preview, Tool
+from tollbridge.tools.command_output import CommandOutput
+from tollbridge.tools.command_report import person_behind
+from tollbridge.tools.live_output import MaskedLines
 from tollbridge.tools.machine import Machine
 from tollbridge.tools.questions import Approver, Choice, Question, confinement, question_for
 from tollbridge.tools.registry import parse_call
 
+# ValueError: a NUL passed to the system.
+SYSTEM_ERRORS = (OSError, ValueError, BridgeError)
+TITLE_CHARACTERS = 200
 
-@dataclass(frozen=True)
+
+@dataclass
+class Receipt:
+    """What the gate notes about a call, whether it succeeds or fails."""
+
+    announced: bool = False
+    private: bool = False  # its result may come from a secret file
+    seconds: float = 0
+
+
+@dataclass
 class Gate:
     context: Context
     memory: Memory
     approver: Approver | None  # None where nobody can answer
     bypass: Bypass | None = None  # without it, bypass mode acts as manual
+    # Surrounds whatever can change files, but not the wait for approval: what changes then is the person's.
+    checkpoint: Callable[[], AbstractAsyncContextManager[object]] = contextlib.nullcontext
+    _env_granted: bool = field(default=False, init=False)
 
     def settings(self) -> Settings:
         policy = self.context.policy
         mode = mode_in_force(policy.mode, self.bypass, self.memory.chat, time.time())
         return replace(policy, mode=mode, approved=self.memory.recall())
+
+    def only_reads(self, name: str, arguments: str) -> bool:
+        """Whether the call is a read that needs no answer, and so can run beside others."""
+        with contextlib.suppress(ToolError, *SYSTEM_ERRORS):
+            action = parse_call(name, arguments).action(self.context)
+            return isinstance(action, Read) and decide(action, self.settings()).verdict is Verdict.ALLOW
+        return False
 
     async def call(
         self,
@@ -35,29 +65,52 @@ class Gate:
         arguments: str,
         announce: Callable[[Preview], None],
         show_output: Callable[[str], None],
+        receipt: Receipt | None = None,
     ) -> Output:
-        """Raises ToolError for whatever keeps the call from succeeding."""
-        mask = self.context.masker.mask
+        """Announces the call exactly once. Raises ToolError for whatever keeps it from succeeding."""
+        mask, receipt = self.context.masker.mask, receipt or Receipt()
+        live = MaskedLines(mask, show_output)
         try:
-            output = await self._call(parse_call(name, arguments), announce, lambda t: show_output(mask(t)))
-        except ToolError as error:
-            raise ToolError(error.code, mask(str(error))) from error
-        except (OSError, ValueError, BridgeError) as error:  # ValueError: a NUL passed to the system
+            output = await self._call(parse_call(name, arguments), announce, live.feed, receipt)
+        except (ToolError, *SYSTEM_ERRORS) as error:
+            if not receipt.announced:
+                announce(Preview(mask(f"{name} {arguments}")[:TITLE_CHARACTERS]))
+            if isinstance(error, ToolError):
+                raise ToolError(error.code, mask(str(error))) from error
             raise ToolError("system_error", mask(f"{name} failed: {error}")) from error
+        finally:
+            live.finish()
         self.context.workspace.seen.update(output.seen)
         return output if output.already_masked else replace(output, text=mask(output.text))
 
+    async def review_commands(self, tell: Callable[[str], None]) -> None:
+        """Ask now about what background commands have done to files that other tools load and run."""
+        permit = Permit(Decision(Verdict.ALLOW, "it changes nothing"), False, self.confirm, tell)
+        async with self.context.shell.apart(person_behind(permit)):
+            pass
+
     async def _call(
-        self, tool: Tool, announce: Callable[[Preview], None], show_output: Callable[[str], None]
+        self,
+        tool: Tool,
+        announce: Callable[[Preview], None],
+        show_output: Callable[[str], None],
+        receipt: Receipt,
     ) -> Output:
+        files = self.context.workspace.files
+        # Before it is judged, since the verdict on a command can depend on the files that it runs.
+        if isinstance(tool.action(self.context), Run | Delete | Move):
+            await files.settle()
         settings = self.settings()
         action, decision = self._judge(tool, settings)
         if decision.verdict is Verdict.REFUSE:
             raise ToolError("refused", f"Refused: {decision.reason}.")
+        if isinstance(action, Read | Write):
+            await files.refresh(Path(action.target.real))
         prepared = tool.prepare(self.context)
         preview = prepared.preview
         if preview.command:
             preview = msgspec.structs.replace(preview, sandbox=confinement(decision, settings))
+        receipt.announced = True
         announce(preview)
         asks = decision.verdict is Verdict.ASK
         if asks:
@@ -65,7 +118,32 @@ class Gate:
             # A person can take minutes, in which a link or a pattern may come to mean something else.
             if self._judge(tool, settings) != (action, decision):
                 raise ToolError("file_changed", "A path leads somewhere else than when it was approved.")
-        return await prepared.run(Permit(decision, asks, self._confirm, show_output))
+            if isinstance(action, Read | Write):
+                await files.refresh(Path(action.target.real))
+        permit = Permit(decision, asks, self.confirm, show_output)
+        self._env_granted |= decision.grants.env_files
+        receipt.private = self._is_private(tool, action, decision)
+        async with self._surroundings(action, permit):
+            started = time.monotonic()
+            try:
+                return await prepared.run(permit)
+            finally:
+                receipt.seconds = round(time.monotonic() - started, 3)
+
+    @contextlib.asynccontextmanager
+    async def _surroundings(self, action: Action, permit: Permit) -> AsyncIterator[None]:
+        async with contextlib.AsyncExitStack() as stack:
+            if isinstance(action, Write | Delete | Move | Run):
+                await stack.enter_async_context(self.checkpoint())
+            if isinstance(action, Write | Delete | Move):
+                await stack.enter_async_context(self.context.shell.apart(person_behind(permit)))
+            yield
+
+    def _is_private(self, tool: Tool, action: Action, decision: Decision) -> bool:
+        if isinstance(action, Read):
+            names = (action.target.named, action.target.real)
+            return any(may_hold_secrets(name, self.context.policy) for name in names)
+        return self._env_granted if isinstance(tool, CommandOutput) else decision.grants.env_files
 
     def _judge(self, tool: Tool, settings: Settings) -> tuple[Action, Decision]:
         action = tool.action(self.context)
@@ -85,7 +163,8 @@ class Gate:
             case Choice.ALWAYS:
                 self.memory.keep_for_good(decision.for_good)
 
-    async def _confirm(self, preview: Preview, reason: str) -> bool:
+    async def confirm(self, preview: Preview, reason: str) -> bool:
+        """A plain yes or no. It is no where nobody can answer."""
         if self.approver is None:
             return False
         return (await self.approver(Question(preview, (reason,)))).choice is not Choice.REJECT

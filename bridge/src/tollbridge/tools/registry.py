@@ -14,11 +14,12 @@ from tollbridge.tools.move_path import MovePath
 from tollbridge.tools.read_file import ReadFile
 from tollbridge.tools.run_command import COMMAND_TOOLS
 from tollbridge.tools.search import Search
+from tollbridge.tools.update_plan import UpdatePlan
 from tollbridge.tools.write_file import WriteFile
 from tollbridge.workspace.masking import TOKEN
 
 FILE_TOOLS: list[type[Tool]] = [ReadFile, ListFiles, Search, EditFile, WriteFile, DeletePath, MovePath]
-TOOLS = {tool.name: tool for tool in (*FILE_TOOLS, *COMMAND_TOOLS)}
+TOOLS = {tool.name: tool for tool in (*FILE_TOOLS, *COMMAND_TOOLS, UpdatePlan)}
 
 
 def tool_schemas() -> dict[str, dict[str, Any]]:

@@ -11,12 +11,15 @@ from tollbridge.workspace.sandbox import probe
 
 
 def settings_for(
-    folder: Path,
+    folder: Path | None,
     home: Home,
     config: Config,
     mode: Mode = Mode.MANUAL,
     sandbox: Sandbox = Sandbox.WORKSPACE_WRITE,
 ) -> Settings:
+    if folder is None:
+        nowhere = home.path / "no-folder"
+        return Settings(nowhere, home.path, mode, trusted=False, sandbox=sandbox, has_folder=False)
     kept = ApprovalFile.of(home, folder).read()
     return Settings(
         workspace=folder,

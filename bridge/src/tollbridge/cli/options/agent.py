@@ -9,6 +9,7 @@ def add_commands(add: AddCommand) -> None:
     run.add_argument("prompt", metavar="PROMPT", help="the task, or - to read it from standard input")
     _add_policy(run)
     run.add_argument("--model", metavar="ID", help="a gateway model, or PROVIDER/MODEL for an own key")
+    run.add_argument("--effort", metavar="LEVEL", help="how hard the model thinks, where it offers a choice")
     run.add_argument("--continue", dest="resume", action="store_true", help="resume this folder's last chat")
     run.add_argument("--json", action="store_true", help="print events as JSON lines")
 

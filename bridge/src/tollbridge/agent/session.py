@@ -1,0 +1,290 @@
+"""One person's conversation with the agent. `run`, the terminal chat and ACP each drive one of these."""
+
+import asyncio
+import contextlib
+import time
+from collections.abc import Callable, Coroutine
+from dataclasses import dataclass, replace
+from decimal import Decimal
+from pathlib import Path
+from typing import TypeVar
+
+from tollbridge.account import name_of_account
+from tollbridge.agent.compaction import context_used
+from tollbridge.agent.events import Event, Listener, Notice, UsageUpdated
+from tollbridge.agent.limits import Limits
+from tollbridge.agent.loop import Agent
+from tollbridge.agent.run import Run
+from tollbridge.approvals import Memory
+from tollbridge.chats.log import Chat
+from tollbridge.chats.records import Compacted, ModelReply, Outcome
+from tollbridge.chats.store import ChatStore
+from tollbridge.errors import BridgeError
+from tollbridge.home import Home
+from tollbridge.models.endpoint import Endpoint, choose_endpoint
+from tollbridge.models.keys import own_keys
+from tollbridge.models.listing import Listing, list_models
+from tollbridge.policy.bypass import BYPASS_SECONDS, Bypass
+from tollbridge.policy.terms import Mode, Sandbox, Settings
+from tollbridge.tools.base import Context, Preview
+from tollbridge.tools.gate import Gate
+from tollbridge.tools.questions import Approver
+from tollbridge.tools.settings import settings_for
+from tollbridge.workspace.commands import Shell
+from tollbridge.workspace.files import Disk
+from tollbridge.workspace.folder import Workspace
+from tollbridge.workspace.masking import Masker
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Status:
+    model: str | None  # None until the gateway has named its default
+    effort: str | None
+    efforts: tuple[str, ...]  # those that the model takes, once it is connected
+    mode: Mode  # the one in force, so manual once a bypass has run out
+    sandbox: Sandbox
+    context_used: int  # tokens
+    context_size: int | None
+    credits: Decimal | None  # of this chat, at the models' listed prices; None if none is known
+
+
+class Session:
+    def __init__(
+        self,
+        home: Home,
+        folder: Path | None,
+        *,
+        chat: Chat | str | None = None,
+        model: str | None = None,
+        mode: Mode = Mode.MANUAL,
+        sandbox: Sandbox = Sandbox.WORKSPACE_WRITE,
+        listener: Listener,
+        approver: Approver | None = None,
+        files: Disk | None = None,
+    ) -> None:
+        self.home, self.folder, self.listener = home, folder, listener
+        self.config = home.config()
+        self.endpoint: Endpoint | None = None
+        self._effort: str | None = self.config.effort
+        self._inbox: list[str] | None = None  # a list while a turn can still take messages
+        self._lock = asyncio.Lock()
+        self._task: asyncio.Task[object] | None = None
+        self._key_variables: set[str] = set()
+
+        policy = settings_for(folder, home, self.config, mode, sandbox)
+        root = Path(policy.workspace)
+        self.workspace = Workspace(root, files=files or Disk())
+        self._shell = Shell(root, home.path, policy, self._key_variables)
+        self.chat = self.store.open(chat) if isinstance(chat, str) else chat or self.store.start()
+        self._model = model or (self.chat.prefix.model if self.chat.prefix else self.config.model)
+        context = Context(self.workspace, policy, self._shell, Masker(root, home.path))
+        self._gate = Gate(context, Memory(home, root, self.chat.id), approver)
+        self.set_mode(mode)
+
+    @classmethod
+    async def open(
+        cls,
+        home: Home,
+        folder: Path | None,
+        *,
+        chat: Chat | str | None = None,
+        model: str | None = None,
+        mode: Mode = Mode.MANUAL,
+        sandbox: Sandbox = Sandbox.WORKSPACE_WRITE,
+        listener: Listener,
+        approver: Approver | None = None,
+        files: Disk | None = None,
+    ) -> "Session":
+        """Needs no credentials or network. `chat` is an open chat, which the session will close, or an id."""
+        return cls(
+            home,
+            folder,
+            chat=chat,
+            model=model,
+            mode=mode,
+            sandbox=sandbox,
+            listener=listener,
+            approver=approver,
+            files=files,
+        )
+
+    async def aclose(self) -> None:
+        """Ends the turn and the background commands."""
+        self.cancel()
+        async with self._lock:
+            with contextlib.closing(self.chat):
+                await self._shell.aclose()
+
+    @property
+    def store(self) -> ChatStore:
+        return ChatStore(self.home, self.folder, name_of_account(self.home))
+
+    @property
+    def policy(self) -> Settings:
+        return self._gate.settings()
+
+    @property
+    def busy(self) -> bool:
+        return self._lock.locked()
+
+    def status(self) -> Status:
+        endpoint, policy, usage = self.endpoint, self.policy, self._usage()
+        efforts = endpoint.efforts if endpoint else ()
+        effort = self._effort if not endpoint or self._effort in efforts else None
+        return Status(
+            self._model,
+            effort,
+            efforts,
+            policy.mode,
+            policy.sandbox,
+            usage.context_used,
+            usage.context_size,
+            usage.credits,
+        )
+
+    async def prompt(self, text: str) -> Outcome:
+        """Waits for any turn before it. Raises BridgeError, with nothing logged, if no model can be used."""
+        if not text.strip():
+            raise BridgeError("The prompt is empty.")
+        return await self.exclusively(lambda: self._turn(text)) or "cancelled"
+
+    def steer(self, text: str) -> bool:
+        """Have the model read this before its next step. False if no turn can take it: prompt instead."""
+        if self._inbox is None:
+            return False
+        if text.strip():
+            self._inbox.append(text)
+        return True
+
+    def cancel(self) -> bool:
+        """False if nothing was running."""
+        if self._task and not self._task.done() and not self._task.cancelling():
+            self._task.cancel()
+        return self._task is not None
+
+    async def compact(self) -> Compacted | None:
+        """None if there was nothing to summarise, or if it was cancelled."""
+        self.require_idle()
+        return await self.exclusively(self._compact)
+
+    async def confirm(self, title: str, reason: str, diff: str = "") -> bool:
+        return await self._gate.confirm(Preview(title, diff), reason)
+
+    def set_mode(self, mode: Mode, *, bypass_seconds: float = BYPASS_SECONDS) -> None:
+        """Counts from the next call on. For bypass, the caller has the person's confirmation."""
+        gate = self._gate
+        gate.bypass = Bypass(self.chat.id, time.time(), bypass_seconds) if mode is Mode.BYPASS else None
+        gate.context = replace(gate.context, policy=replace(gate.context.policy, mode=mode))
+
+    async def set_model(self, model: str) -> None:
+        """Counts from the next turn on. One that cannot be used raises BridgeError and changes nothing."""
+        self.endpoint = await choose_endpoint(model.strip(), self.home.config(), self.home)
+        self._model = self.endpoint.id
+
+    def set_effort(self, effort: str | None) -> None:
+        """None leaves it to the model."""
+        if effort and (endpoint := self.endpoint) and effort not in endpoint.efforts:
+            takes = ", ".join(endpoint.efforts) or "none"
+            raise BridgeError(f"{endpoint.id} has no effort {effort!r}. Its efforts are: {takes}.")
+        self._effort = effort
+
+    async def models(self) -> Listing:
+        return await list_models(self.home.config(), self.home)
+
+    async def connect(self) -> Endpoint:
+        """Find the chosen model, under the settings as they are now."""
+        config = self.home.config()
+        if self.endpoint is None or config != self.config:
+            self.endpoint = await choose_endpoint(self._model or config.model, config, self.home)
+        self.config, self._model = config, self.endpoint.id
+        return self.endpoint
+
+    def disconnect(self) -> None:
+        """Have the next turn look up the model and the credentials again."""
+        self.endpoint = None
+
+    async def new_chat(self) -> None:
+        self.require_idle()
+        await self.switch_to(self.store.start())
+
+    async def switch_to(self, chat: Chat | str) -> None:
+        self.require_idle()
+        if chat is self.chat or (isinstance(chat, str) and chat and self.chat.id.startswith(chat)):
+            return
+        chat = self.store.open(chat) if isinstance(chat, str) else chat
+        self.chat.close()
+        self.chat = chat
+        self.workspace.files.take_notes()  # they were meant for the other chat
+        self._gate.memory, self._gate.bypass = replace(self._gate.memory, chat=chat.id), None
+        if chat.prefix and chat.prefix.model != self._model:
+            self._model, self.endpoint = chat.prefix.model, None
+
+    def require_idle(self) -> None:
+        if self.busy:
+            raise BridgeError("The agent is still working. Wait for it, or /cancel first.")
+
+    async def exclusively(self, work: Callable[[], Coroutine[None, None, T]]) -> T | None:
+        """Do one thing at a time, in a task that `cancel` can stop; the result is then None."""
+        async with self._lock:
+            self._task = task = asyncio.create_task(work())
+            try:
+                return await task
+            except asyncio.CancelledError:
+                if (caller := asyncio.current_task()) and caller.cancelling():
+                    raise
+                return None
+            finally:
+                self._task = None
+
+    async def _turn(self, text: str) -> Outcome:
+        self._inbox = inbox = [text]
+        run = None
+        try:
+            run = await self._start_run()
+            async with run.asking(self._effort) as asker:
+                try:
+                    await Agent(self.chat, asker, self._gate, run.emit, self._limits(), inbox).turn()
+                finally:
+                    self._inbox = None
+            await self._gate.review_commands(lambda note: self._emit(Notice(note.strip())))
+            return run.tally.outcome
+        finally:
+            self._inbox = None
+            if run and run.tally.ended:
+                await run.report(self.config)
+
+    async def _compact(self) -> Compacted | None:
+        if not any(isinstance(record, ModelReply) for record in self.chat.records):
+            return None
+        run = await self._start_run()
+        async with run.asking(self._effort) as asker:
+            agent = Agent(self.chat, asker, self._gate, run.emit, self._limits(), [])
+            return await agent.compact(keep_recent=False)
+
+    async def _start_run(self) -> Run:
+        """Settings, trust, keys and the chat itself may all have changed since the last turn."""
+        endpoint = await self.connect()
+        keys = await own_keys(self.config, self.home)
+        self._key_variables |= keys.variables
+        self.workspace.seen = self.chat.seen_files()
+        before = self._gate.context.policy
+        policy = settings_for(self.folder, self.home, self.config, before.mode, before.sandbox)
+        masker = Masker(self.workspace.root, self.home.path, keys.values)
+        self._gate.context = Context(self.workspace, policy, self._shell, masker)
+        return Run(self.chat.id, endpoint, self.home, self._emit)
+
+    def _limits(self) -> Limits:
+        return Limits(self.config.max_steps, Decimal(str(self.config.max_credits)))
+
+    def _usage(self) -> UsageUpdated:
+        paid = (record.credits for record in self.chat.records if isinstance(record, ModelReply | Compacted))
+        costs = [credits for credits in paid if credits is not None]
+        size = self.endpoint.context if self.endpoint else None
+        return UsageUpdated(context_used(self.chat.records), size, sum(costs, Decimal(0)) if costs else None)
+
+    def _emit(self, event: Event) -> None:
+        self.listener(event)
+        if isinstance(event, ModelReply | Compacted):
+            self.listener(self._usage())
