@@ -148,7 +148,7 @@ class Chat:
             self._fit()
 
     def trim(self, excess: int) -> int:
-        """Drop bulky tool output from the file, oldest first, but not from memory. Returns the bytes freed."""
+        """Drop bulky tool output, oldest first, from the file but not from memory. Returns bytes freed."""
         lines, freed = [], 0
         for record in read_log(self.path):
             lines.append(line := _line(record))

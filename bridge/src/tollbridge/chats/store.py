@@ -1,6 +1,7 @@
 """The chats of one account in one workspace."""
 
 import builtins
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -13,6 +14,7 @@ from tollbridge.chats.records import ModelReply, Record, UserMessage
 from tollbridge.errors import BridgeError
 from tollbridge.home import Home, try_lock, write_private
 
+MEGABYTE = 1_000_000
 LONGEST_TITLE = 200
 FIRST_WORDS = 70  # characters of the first message, as the title of a chat that was given none
 
@@ -43,15 +45,15 @@ class ChatStore:
         self._path = home.chats_of(folder, account)
 
     def start(self) -> Chat:
-        return Chat.start(self._path)
+        return self._with_room(Chat.start(self._path, self._chat_bytes()))
 
     def open(self, name: str) -> Chat:
-        return Chat(self._find(name))
+        return self._with_room(Chat(self._find(name), self._chat_bytes()))
 
     def last(self) -> Chat:
         for path in self._logs():
             if not _label(path).archived and Thread(read_log(path)).message_ids:
-                return Chat(path)
+                return self.open(path.stem)
         raise BridgeError("There is no chat to continue in this folder. Leave out --continue to start one.")
 
     def read(self, name: str) -> builtins.list[Record]:
@@ -96,7 +98,29 @@ class ChatStore:
                     lock.release()
                 path.with_suffix(".lock").unlink(missing_ok=True)
                 deleted.append(path.stem)
+        if deleted and self._folder:
+            from tollbridge.workspace.checkpoints.journal import Journal
+
+            last = not self._home.chat_logs_of(self._folder)
+            Journal(self._folder, self._home).forget(deleted, everything=last)
         return len(deleted)
+
+    def _chat_bytes(self) -> int:
+        return self._home.config().storage.chat_mb * MEGABYTE
+
+    def _with_room(self, chat: Chat) -> Chat:
+        """Logs get half of the workspace's room. Past that, the oldest lose their bulky tool output."""
+        share = self._home.config().storage.workspace_mb * MEGABYTE // 2
+        logs = _oldest_first(self._home.chat_logs_of(self._folder))
+        if (total := sum(logs.values())) > share:
+            excess, freed = total - share * 3 // 4, 0
+            for path in logs:
+                if freed < excess:
+                    with suppress(BridgeError, FileNotFoundError), Chat(path) as old:
+                        freed += old.trim(excess - freed)
+            if freed:
+                chat.notices.append("To save space, long tool output was dropped from the oldest chats here.")
+        return chat
 
     def _relabel(self, name: str, **changes: object) -> None:
         with self._home.lock():
@@ -105,11 +129,7 @@ class ChatStore:
             write_private(path.with_suffix(".label"), msgspec.json.encode(label))
 
     def _logs(self) -> builtins.list[Path]:
-        times = {}
-        for path in self._path.glob("*.jsonl"):
-            with suppress(FileNotFoundError):
-                times[path] = path.stat().st_mtime_ns
-        return sorted(times, key=times.__getitem__, reverse=True)
+        return [*reversed(_oldest_first(self._path.glob("*.jsonl")))]
 
     def _find(self, name: str) -> Path:
         start = name.strip().lower()
@@ -119,6 +139,22 @@ class ChatStore:
         if len(paths) > 1:
             raise BridgeError(f"{len(paths)} chats have an id that starts with {start!r}. Give more of it.")
         return paths[0]
+
+
+def room_for_checkpoints(home: Home, folder: Path) -> int:
+    """The bytes that the logs leave. Conversations are never dropped, so this has a floor."""
+    room = home.config().storage.workspace_mb * MEGABYTE
+    return max(room - sum(_oldest_first(home.chat_logs_of(folder)).values()), room // 4)
+
+
+def _oldest_first(logs: Iterable[Path]) -> dict[Path, int]:
+    """With their sizes."""
+    found = []
+    for path in logs:
+        with suppress(FileNotFoundError):
+            status = path.stat()
+            found.append((status.st_mtime_ns, path, status.st_size))
+    return {path: size for _, path, size in sorted(found)}
 
 
 def _label(log: Path) -> _Label:

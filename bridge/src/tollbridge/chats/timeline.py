@@ -1,0 +1,178 @@
+"""A chat's messages as points to go back to: in the conversation, in the files, or in both."""
+
+import asyncio
+import threading
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from pathlib import Path
+from typing import Literal, TypeVar, get_args
+
+from tollbridge.chats.log import Chat
+from tollbridge.chats.records import Redone, Remark, Rewound, UserMessage
+from tollbridge.chats.store import room_for_checkpoints
+from tollbridge.errors import BridgeError
+from tollbridge.home import Home
+from tollbridge.threads import in_daemon_thread
+from tollbridge.workspace.checkpoints.journal import Journal
+from tollbridge.workspace.checkpoints.lease import PULSE_SECONDS, Lease, remove_lease
+from tollbridge.workspace.checkpoints.report import Report, name_some
+
+What = Literal["chat", "files", "both"]
+T = TypeVar("T")
+
+CANCEL_SECONDS = 0.3  # how long a cancel waits for the closing snapshot, which then goes on by itself
+
+
+def remark_on(report: Report) -> Remark:
+    """For a model whose conversation no longer matches the files."""
+    names = name_some([file.path for file in report.files], 20)
+    return Remark(f"The person's undo or redo changed these files. Read them again before use: {names}")
+
+
+class Timeline:
+    def __init__(self, chat: Chat, folder: Path | None, home: Home) -> None:
+        self._chat, self._folder, self._home = chat, folder, home
+        self._stepping = False
+        self._failed: str | None = None  # the message whose turn goes without checkpoints
+        self._room: dict[str, int] = {}  # worked out once a turn
+        self._told: set[str] = set()
+
+    def messages(self) -> list[UserMessage]:
+        """Oldest first."""
+        return [record for record in self._chat.records if isinstance(record, UserMessage)]
+
+    def notices(self) -> list[str]:
+        """What was dropped or cannot be covered. Each is given once."""
+        notices = [notice for notice in dict.fromkeys(self._chat.notices) if notice not in self._told]
+        self._chat.notices.clear()
+        self._told.update(notices)
+        return notices
+
+    @asynccontextmanager
+    async def step(self, message_id: str) -> AsyncIterator[None]:
+        """Whatever changes in the workspace meanwhile is the agent's, so wait for approvals outside it."""
+        if self._folder is None or self._stepping or self._failed == message_id:
+            yield
+            return
+        self._stepping = True
+        try:
+            if (begun := await self._begin(self._folder, message_id)) is None:
+                yield
+                return
+            step, lease = begun
+            lease.pulse()
+            pulse, patience = asyncio.create_task(_keep_alive(lease)), None
+            try:
+                yield
+            except asyncio.CancelledError:
+                patience = CANCEL_SECONDS
+                raise
+            finally:
+                pulse.cancel()
+                lease.pulse()
+                await self._end(self._folder, step, message_id, lease, patience)
+        finally:
+            self._stepping = False
+
+    async def preview(self, message_id: str, what: What, *, diffs: bool = False) -> Report:
+        """What `rewind` would do. Changes nothing."""
+        leaving, since = self._since(message_id, what)
+        report = Report()
+        if what != "chat" and self._folder:
+            report = await self._call(self._folder, lambda it: it.preview(self._chat.id, since, diffs=diffs))
+        report.messages = leaving
+        return report
+
+    async def rewind(self, message_id: str, what: What) -> Report:
+        """Go back to just before the message was sent."""
+        leaving, since = self._since(message_id, what)
+        report = Report()
+        if what != "chat" and self._folder:
+            place = f"{what} {len(self._chat.thread.message_ids)} {len(self._chat.thread.rewinds)}"
+            report = await self._call(self._folder, lambda it: it.rewind(self._chat.id, since, place))
+        if what != "files":
+            self._chat.append(Rewound(message_id))
+        elif report.files:
+            self._chat.append(remark_on(report))
+        report.messages = leaving
+        return report
+
+    async def redo(self) -> Report:
+        """Take back the last rewind."""
+        thread, report = self._chat.thread, Report()
+        files = self._folder and await self._call(self._folder, lambda it: it.last_rewind(self._chat.id))
+        # A rewind of files notes where the chat stood, which tells whether the chat was rewound since.
+        what, turn, depth = files.place.split() if files and files.place else ("files", "0", "0")
+        since = len(thread.rewinds) - (int(depth) if int(turn) == len(thread.message_ids) else 0)
+        together = what == "both" and int(turn) == len(thread.message_ids) and since == 1
+        if files and self._folder and (since <= 0 or together):
+            report = await self._call(self._folder, lambda it: it.redo(files))
+            if not together:
+                if report.files:
+                    self._chat.append(remark_on(report))
+                return report
+        if not thread.rewinds:
+            raise BridgeError("There is no rewind to take back.")
+        before = len(self.messages())
+        self._chat.append(Redone())
+        report.messages = len(self.messages()) - before
+        return report
+
+    def _since(self, message_id: str, what: What) -> tuple[int, list[str]]:
+        """How many messages leave the chat, and the messages whose steps are taken back."""
+        if what not in get_args(What):
+            raise BridgeError(f"Rewind the chat, the files or both, not {what!r}.")
+        ids, ever = [message.id for message in self.messages()], self._chat.thread.message_ids
+        if message_id not in ids:
+            raise BridgeError("That message is not in this chat.")
+        # Messages that were rewound without their files still have changes in the workspace.
+        return 0 if what == "files" else len(ids) - ids.index(message_id), ever[ever.index(message_id) :]
+
+    async def _begin(self, folder: Path, message_id: str) -> tuple[int, Lease] | None:
+        lease = None
+        try:
+            held = lease = Lease(self._home.checkpoints_of(folder))
+            step = await self._call(folder, lambda it: it.begin(self._chat.id, message_id, held))
+            lease = None
+            return step, held
+        except (BridgeError, OSError) as error:
+            self._failed = message_id
+            self._chat.notices.append(f"Changes cannot be undone for now. {error}")
+            with suppress(BridgeError, OSError):
+                await self._call(folder, lambda it: it.miss(self._chat.id, message_id))
+            return None
+        finally:
+            if lease:
+                lease.release()
+                remove_lease(self._home.checkpoints_of(folder), lease.name)
+
+    async def _end(
+        self, folder: Path, step: int, message_id: str, lease: Lease, patience: float | None
+    ) -> None:
+        def end() -> None:
+            try:
+                if message_id not in self._room:
+                    self._room = {message_id: room_for_checkpoints(self._home, folder)}
+                journal = Journal(folder, self._home)
+                self._chat.notices.extend(journal.end(step, message_id, lease, self._room[message_id]))
+            except (BridgeError, OSError) as error:
+                self._chat.notices.append(f"The last step cannot be undone for now. {error}")
+            finally:
+                lease.release()
+
+        with suppress(TimeoutError):
+            async with asyncio.timeout(patience):
+                await in_daemon_thread(end)
+
+    async def _call(self, folder: Path, call: Callable[[Journal], T]) -> T:
+        stop = threading.Event()
+        try:
+            return await in_daemon_thread(lambda: call(Journal(folder, self._home, stop)))
+        finally:
+            stop.set()
+
+
+async def _keep_alive(lease: Lease) -> None:
+    while True:
+        await asyncio.sleep(PULSE_SECONDS)
+        lease.pulse()

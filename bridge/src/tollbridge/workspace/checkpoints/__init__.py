@@ -1,0 +1,1 @@
+"""Snapshots of the workspace around each step, and putting back what the steps changed."""

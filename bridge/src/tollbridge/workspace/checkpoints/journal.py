@@ -1,0 +1,234 @@
+"""A workspace's steps and rewinds, shared by its chats and windows. Every call blocks: use a thread.
+
+A step is `running`, then `done`, or `cut` if its bridge died. One with no snapshot is `missed`, and one
+whose snapshot made way is `dropped`. A rewind is stored like a step, in full and before any file is
+touched, so that a redo can take it back from any point. It is `rewinding`, then `rewound`.
+"""
+
+import json
+import math
+import os
+import sqlite3
+import threading
+from collections.abc import Collection, Iterator
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from tollbridge.errors import BridgeError
+from tollbridge.home import Home, try_lock
+from tollbridge.workspace.checkpoints.database import Database
+from tollbridge.workspace.checkpoints.lease import Lease, alive_until, remove_lease
+from tollbridge.workspace.checkpoints.plan import Plan, plan_reversal, uncovered_in
+from tollbridge.workspace.checkpoints.report import Report, describe, name_some
+from tollbridge.workspace.checkpoints.restore import remove_drafts, restore
+from tollbridge.workspace.checkpoints.snapshot import Snapshot, StoppedError
+from tollbridge.workspace.checkpoints.space import make_room, sweep
+
+_NOTES = {
+    "cut": "The bridge stopped during a step. Files that changed after it stopped are left as they are.",
+    "missed": "A step ran without a checkpoint, so its changes stay.",
+    "dropped": "The checkpoints of some steps were dropped to save space, so their changes stay.",
+}
+_ANY_OF = "(SELECT value FROM json_each(?))"
+_IS_REWIND = "state IN ('rewinding', 'rewound')"
+
+
+@dataclass(frozen=True)
+class Rewind:
+    id: int
+    chat: str
+    place: str  # as it was given to `rewind`
+
+
+class Journal:
+    """Setting `stop` ends the call that is under way, with nothing lost."""
+
+    def __init__(self, root: Path, home: Home, stop: threading.Event | None = None) -> None:
+        self._root, self._home, self._stop = root, home, stop or threading.Event()
+        self.folder = home.checkpoints_of(root)
+
+    def begin(self, chat: str, message: str, lease: Lease) -> int:
+        with self._open() as database:
+            self._snapshot(database)
+            return _add_step(database, chat, message, "running", lease=lease.name)
+
+    def miss(self, chat: str, message: str) -> None:
+        with self._open() as database:
+            _add_step(database, chat, message, "missed")
+
+    def end(self, step: int, message: str, lease: Lease, room: int) -> list[str]:
+        """Returns notices. If this fails, the next snapshot finishes the step as it would after a crash."""
+        try:
+            with self._open() as database:
+                self._snapshot(database)
+                changes = database.changes(step)
+                database.sql.execute("UPDATE steps SET state = 'done' WHERE id = ?", [step])
+                if all((c.after or c.before).reason == "cache" for c in changes):  # type: ignore[union-attr]
+                    _remove_step(database, step)
+                database.sql.commit()
+                dropped = make_room(database, room, message)
+        finally:
+            lease.release()
+        remove_lease(self.folder, lease.name)
+        notices = []
+        if uncovered := [f"{path} ({reason})" for path, reason in sorted(uncovered_in(changes).items())]:
+            notices.append(f"Undo does not cover the change to {name_some(uncovered)}.")
+        if dropped:
+            notices.append(f"To save space, the oldest checkpoints in this folder were dropped ({dropped}).")
+        return notices
+
+    def last_turn(self) -> tuple[str, str] | None:
+        """The chat and message of the latest step that has not been undone."""
+        with self._open() as database:
+            query = f"SELECT chat, message FROM steps WHERE undone_by IS NULL AND NOT {_IS_REWIND}"
+            row = database.sql.execute(f"{query} ORDER BY id DESC LIMIT 1").fetchone()
+        return (row[0], row[1]) if row else None
+
+    def last_rewind(self, chat: str | None = None) -> Rewind | None:
+        """The one that a redo would take back. A finished one lapses once its chat changes files again."""
+        with self._open() as database:
+            row = database.sql.execute(
+                "SELECT id, chat, place FROM steps AS it WHERE chat = coalesce(?, chat) AND "
+                "(state = 'rewinding' OR state = 'rewound' AND NOT EXISTS "
+                f"(SELECT 1 FROM steps WHERE id > it.id AND chat = it.chat AND NOT {_IS_REWIND})) "
+                "ORDER BY id DESC LIMIT 1",
+                [chat],
+            ).fetchone()
+        return Rewind(*row) if row else None
+
+    def preview(self, chat: str, messages: Collection[str], *, diffs: bool = False) -> Report:
+        with self._open() as database:
+            self._settle(database)
+            steps = _steps_of(database, messages)
+            plan = self._plan(database, [*steps, *_unfinished(database, chat)])
+            return describe(plan, database, _notes(database, steps), diffs=diffs)
+
+    def rewind(self, chat: str, messages: Collection[str], place: str = "") -> Report:
+        """Take back what the steps of these messages changed."""
+        with self._open() as database:
+            sql = database.sql
+            self._settle(database)
+            for unfinished in reversed(_unfinished(database, chat)):
+                self._take_back(database, unfinished)
+                self._snapshot(database)
+            steps = _steps_of(database, messages)
+            plan, notes = self._plan(database, steps), _notes(database, steps)
+            if not steps:
+                return Report()
+            rewind = _add_step(database, chat, "", "rewinding", place=place)
+            database.record(rewind, plan.changes.values())
+            sql.commit()
+            restore(self._root, plan, database, self._stop)
+            for table, key in (("steps", "id"), ("changes", "step")):
+                query = f"UPDATE {table} SET undone_by = ? WHERE undone_by IS NULL AND {key} IN {_ANY_OF}"
+                sql.execute(query, [rewind, json.dumps(list(steps))])
+            # A conflict stays open, so that the same rewind can be tried again once it is resolved.
+            for path in map(os.fsencode, plan.conflicts):
+                sql.execute("DELETE FROM changes WHERE step = ? AND path = ?", [rewind, path])
+                query = f"UPDATE changes SET undone_by = NULL WHERE step IN {_ANY_OF} AND path = ?"
+                sql.execute(f"{query} AND undone_by = ?", [json.dumps(list(steps)), path, rewind])
+            sql.execute("UPDATE steps SET state = 'rewound' WHERE id = ?", [rewind])
+            return describe(plan, database, notes)
+
+    def preview_redo(self, rewind: Rewind, *, diffs: bool = False) -> Report:
+        with self._open() as database:
+            self._settle(database)
+            return describe(self._plan(database, [rewind.id]), database, [], diffs=diffs)
+
+    def redo(self, rewind: Rewind) -> Report:
+        with self._open() as database:
+            self._settle(database)
+            return describe(self._take_back(database, rewind.id), database, [])
+
+    def forget(self, chats: Collection[str], *, everything: bool) -> None:
+        with self._open(everything=everything) as database:
+            query = f"SELECT id FROM steps WHERE chat IN {_ANY_OF}"
+            for (step,) in database.sql.execute(query, [json.dumps(list(chats))]).fetchall():
+                _remove_step(database, step)
+            sweep(database)
+
+    def _take_back(self, database: Database, rewind: int) -> Plan:
+        sql, plan = database.sql, self._plan(database, [rewind])
+        sql.execute("UPDATE steps SET state = 'rewinding' WHERE id = ?", [rewind])
+        for table in ("steps", "changes"):
+            sql.execute(f"UPDATE {table} SET undone_by = NULL WHERE undone_by = ?", [rewind])
+        sql.commit()
+        restore(self._root, plan, database, self._stop)
+        _remove_step(database, rewind)
+        sql.commit()
+        return plan
+
+    def _plan(self, database: Database, steps: Collection[int]) -> Plan:
+        return plan_reversal([database.changes(step) for step in steps], database, self.folder)
+
+    def _settle(self, database: Database) -> None:
+        """Make the snapshot current before a plan is made from it."""
+        for rewind in _unfinished(database, None):
+            remove_drafts(self._root, database.changes(rewind))
+        if self._snapshot(database):
+            raise BridgeError("The agent is changing files in this folder. Wait for it or cancel it first.")
+
+    def _snapshot(self, database: Database) -> bool:
+        """Returns whether any step is running."""
+        leases = dict(database.sql.execute("SELECT id, lease FROM steps WHERE state = 'running'").fetchall())
+        owners = {step: alive_until(self.folder, lease) for step, lease in leases.items()}
+        Snapshot(self._root, self._home.path, database, owners, self._stop).take()
+        ended = [step for step, alive in owners.items() if alive != math.inf]
+        for step in ended:
+            database.sql.execute("UPDATE steps SET state = 'cut' WHERE id = ?", [step])
+            if owners[step] == -math.inf:
+                _remove_step(database, step)
+        database.sql.commit()
+        for step in ended:
+            remove_lease(self.folder, leases[step])
+        return len(ended) < len(owners)
+
+    @contextmanager
+    def _open(self, *, everything: bool = False) -> Iterator[Database]:
+        path = self.folder / "checkpoints.sqlite"
+        while (lock := try_lock(self.folder / "checkpoints.lock")) is None:
+            if self._stop.wait(0.02):
+                raise StoppedError
+        try:
+            if everything:
+                path.unlink(missing_ok=True)
+            with closing(Database(path)) as database, database.sql:
+                yield database
+        except sqlite3.Error as error:
+            raise BridgeError(f"The checkpoints in {path} cannot be used: {error}.") from None
+        finally:
+            lock.release()
+
+
+def _add_step(
+    database: Database, chat: str, message: str, state: str, lease: str = "", place: str = ""
+) -> int:
+    query = "INSERT INTO steps (chat, message, state, lease, place) VALUES (?, ?, ?, ?, ?)"
+    return database.sql.execute(query, [chat, message, state, lease, place]).lastrowid or 0
+
+
+def _remove_step(database: Database, step: int) -> None:
+    database.sql.execute("DELETE FROM changes WHERE step = ?", [step])
+    database.sql.execute("DELETE FROM steps WHERE id = ?", [step])
+
+
+def _steps_of(database: Database, messages: Collection[str]) -> dict[int, str]:
+    """The states of those with something left to undo, oldest first."""
+    query = (
+        f"SELECT id, state FROM steps WHERE message IN {_ANY_OF} AND NOT {_IS_REWIND} AND (undone_by IS NULL "
+        "OR EXISTS (SELECT 1 FROM changes WHERE step = id AND changes.undone_by IS NULL)) ORDER BY id"
+    )
+    return dict(database.sql.execute(query, [json.dumps(list(messages))]).fetchall())
+
+
+def _unfinished(database: Database, chat: str | None) -> list[int]:
+    query = "SELECT id FROM steps WHERE state = 'rewinding' AND chat = coalesce(?, chat) ORDER BY id"
+    return [rewind for (rewind,) in database.sql.execute(query, [chat])]
+
+
+def _notes(database: Database, steps: dict[int, str]) -> list[str]:
+    notes = [note for state, note in _NOTES.items() if state in steps.values()]
+    if steps and (folders := database.dependency_folders()):
+        notes.append(f"Changes inside dependency folders are not covered: {name_some(folders)}.")
+    return notes

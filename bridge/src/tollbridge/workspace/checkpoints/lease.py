@@ -1,0 +1,42 @@
+"""How other bridges, and later ones, can tell whether a step is still running, or when it stopped."""
+
+import math
+import uuid
+from contextlib import suppress
+from pathlib import Path
+
+from tollbridge.home import try_lock
+
+PULSE_SECONDS = 1.0
+
+
+class Lease:
+    def __init__(self, folder: Path) -> None:
+        self.name = uuid.uuid4().hex
+        self._folder = folder
+        self._lock = try_lock(folder / f"{self.name}.lock")
+
+    def pulse(self) -> None:
+        with suppress(OSError):  # it only matters after a crash, and must not stop the step
+            (self._folder / f"{self.name}.pulse").touch(0o600)
+
+    def release(self) -> None:
+        if self._lock:
+            self._lock.release()
+
+
+def alive_until(folder: Path, name: str) -> float:
+    """Infinite while the lease is held."""
+    if (lock := try_lock(folder / f"{name}.lock")) is None:
+        return math.inf
+    lock.release()
+    try:
+        return (folder / f"{name}.pulse").stat().st_mtime + 2 * PULSE_SECONDS
+    except FileNotFoundError:  # the step never began
+        return -math.inf
+
+
+def remove_lease(folder: Path, name: str) -> None:
+    for suffix in ("pulse", "lock"):
+        with suppress(OSError):
+            (folder / f"{name}.{suffix}").unlink()

@@ -1,0 +1,190 @@
+"""Bringing the stored snapshot up to date. Only what has a new stamp is read."""
+
+import hashlib
+import os
+import stat
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import suppress
+from operator import attrgetter
+from pathlib import Path
+
+import msgspec
+
+from tollbridge.errors import BridgeError
+from tollbridge.workspace.checkpoints import coverage
+from tollbridge.workspace.checkpoints.coverage import MARKERS, Coverage
+from tollbridge.workspace.checkpoints.database import Database
+from tollbridge.workspace.checkpoints.entries import Change, Entry, Reason, join, kind_of
+from tollbridge.workspace.checkpoints.tree import Folder, is_folder, reach
+
+# File times are coarse: a second change this soon after the first may leave them as they were.
+SETTLED_NS = 2_000_000_000
+ROW_BYTES = 200  # about what a change takes, apart from its contents
+COMMIT_SECONDS = 2  # so that a first snapshot that is cancelled is not begun again
+
+# The change time is what counts: programs can set the other time back, but not this one.
+_facts = attrgetter("st_ctime_ns", "st_mtime_ns", "st_size", "st_ino", "st_mode")
+_Listing = dict[str, os.stat_result]
+
+
+class StoppedError(Exception):
+    """Nobody is waiting for the result any more."""
+
+
+class TooLargeError(BridgeError):
+    def __init__(self, limit: str) -> None:
+        super().__init__(f"This folder holds over {limit}, too much for checkpoints. Work in a smaller one.")
+
+
+class Snapshot:
+    """`owners` are the steps that changes count towards, each with the time at which it was last alive."""
+
+    def __init__(
+        self, root: Path, home: Path, database: Database, owners: dict[int, float], stop: threading.Event
+    ) -> None:
+        self._root, self._database, self._owners, self._stop = root, database, owners, stop
+        self._coverage = Coverage(root, home)
+        rows = database.sql.execute("SELECT path, stamp, bytes FROM folders")
+        self._known = {os.fsdecode(path): (stamp, size) for path, stamp, size in rows}
+        self._files = self._bytes = 0
+        self._changed: dict[str, None] = {}  # an ordered set, parents first
+
+    def take(self) -> None:
+        # Surveyed before anything is read, so that too large a tree is refused at once.
+        with reach(self._root) as root:
+            self._survey(root, "")
+        committed, waiting = time.monotonic(), list(reversed(self._changed))
+        while waiting:
+            path = waiting.pop()
+            if path and kind_of(self._database.entry(path)) != "folder":
+                continue
+            with suppress(FileNotFoundError, NotADirectoryError), reach(self._root, path) as folder:
+                waiting += (new for new in self._update(folder, path) if new not in self._changed)
+            if time.monotonic() - committed > COMMIT_SECONDS:
+                self._database.sql.commit()
+                committed = time.monotonic()
+
+    def _survey(self, folder: Folder, path: str) -> None:
+        if self._stop.is_set():
+            raise StoppedError
+        listing, subfolders = _list(folder)
+        if self._coverage.of_folder(path, listing):
+            return
+        stamp, size = self._known.get(path, (None, 0))
+        if stamp != _stamp_of_all(listing):
+            self._changed[path] = None
+            size = _size_of(listing)
+        self._files += len(listing)
+        self._bytes += size
+        if self._files > coverage.MOST_FILES:
+            raise TooLargeError(f"{coverage.MOST_FILES:,} files and folders")
+        if self._bytes > coverage.MOST_BYTES:
+            raise TooLargeError(f"{coverage.MOST_BYTES / 1e9:g} GB")
+        for name in subfolders:
+            if not self._coverage.of_folder(inner := join(path, name)):
+                # Its parent's stamp has changed too, and the update of the parent records why.
+                with (
+                    suppress(FileNotFoundError, NotADirectoryError, PermissionError),
+                    folder.enter(name) as sub,
+                ):
+                    self._survey(sub, inner)
+
+    def _update(self, folder: Folder, path: str) -> list[str]:
+        """Returns the folders that are new in it."""
+        now, (listing, _), known = time.time_ns(), _list(folder), self._database.listing(path)
+        changes = [
+            change for name in known.keys() - listing.keys() for change in self._gone(join(path, name))
+        ]
+        times, new_folders, all_settled = {}, [], True
+        for name, status in listing.items():
+            if self._stop.is_set():
+                raise StoppedError
+            inner, stamp = join(path, name), _stamp(_facts(status))
+            old_stamp, old = known.get(name, (None, None))
+            if stamp == old_stamp:
+                continue
+            new = self._read(folder, name, inner, status)
+            recent = status.st_ctime_ns > now - SETTLED_NS or abs(now - status.st_mtime_ns) < SETTLED_NS
+            settled = not recent and new is not None and new.reason != "unreadable"
+            all_settled &= settled
+            if kind_of(old) == "folder" and kind_of(new) != "folder":
+                changes += self._emptied(inner)
+            elif kind_of(new) == "folder" and kind_of(old) != "folder":
+                new_folders.append(inner)
+            self._database.put(inner, stamp if settled else None, new)
+            if new != old:
+                changes.append(Change(inner, old, new))
+                if kind_of(new) != "folder":
+                    times[inner] = max(status.st_ctime, min(status.st_mtime, now / 1e9))
+        row = [os.fsencode(path), _stamp_of_all(listing) if all_settled else None, _size_of(listing)]
+        self._database.sql.execute("REPLACE INTO folders VALUES (?, ?, ?)", row)
+        for step, alive in self._owners.items():
+            self._database.record(step, (change for change in changes if times.get(change.path, 0) <= alive))
+        fresh = sum(change.before.size for change in changes if change.before and change.before.content)
+        fresh += ROW_BYTES * len(changes) * len(self._owners)
+        if fresh:
+            self._database.sql.execute("UPDATE usage SET fresh = fresh + ?", [fresh])
+        return new_folders
+
+    def _read(self, folder: Folder, name: str, path: str, status: os.stat_result) -> Entry | None:
+        mode, link = stat.S_IMODE(status.st_mode), stat.S_ISLNK(status.st_mode)
+        reason: Reason | None = "special"
+        try:
+            if is_folder(status):
+                if not (reason := self._coverage.of_folder(path) or self._marked(folder, name, path)):
+                    return Entry("folder", mode)
+            elif link or stat.S_ISREG(status.st_mode):
+                reason = self._coverage.of_file(path, status.st_size)
+                if not reason or (link and reason == "secret"):  # a link's target is only a name
+                    content = folder.read(name, status)
+                    digest = self._database.keep(content)
+                    return Entry("link" if link else "file", 0 if link else mode, digest, len(content))
+        except FileNotFoundError:
+            return None
+        except OSError:
+            reason = "unreadable"
+        if reason in ("repository", "cache"):  # these change all the time, and nobody wants to hear of it
+            return Entry("uncovered", reason=reason)
+        size = status.st_size if stat.S_ISREG(status.st_mode) else 0
+        return Entry("uncovered", mode, _stamp([status.st_mtime_ns, status.st_ino]), size, reason)
+
+    def _marked(self, folder: Folder, name: str, path: str) -> Reason | None:
+        with folder.enter(name) as inner:
+            return self._coverage.of_folder(path, [marker for marker in MARKERS if inner.status(marker)])
+
+    def _gone(self, path: str) -> Iterator[Change]:
+        old = self._database.entry(path)
+        if kind_of(old) == "folder":
+            yield from self._emptied(path)
+        self._database.put(path, None, None)
+        yield Change(path, old, None)
+
+    def _emptied(self, path: str) -> Iterator[Change]:
+        for name in self._database.listing(path):
+            yield from self._gone(join(path, name))
+        self._database.sql.execute("DELETE FROM folders WHERE path = ?", [os.fsencode(path)])
+
+
+def _list(folder: Folder) -> tuple[_Listing, list[str]]:
+    with os.scandir(folder.itself) as found:
+        entries = list(found)
+    try:
+        listing = {entry.name: entry.stat(follow_symlinks=False) for entry in entries}
+    except FileNotFoundError:
+        listing = {entry.name: status for entry in entries if (status := folder.status(entry.name))}
+    return listing, [entry.name for entry in entries if entry.is_dir(follow_symlinks=False)]
+
+
+def _stamp(facts: object) -> bytes:
+    return hashlib.sha256(msgspec.json.encode(facts)).digest()[:16]
+
+
+def _stamp_of_all(listing: _Listing) -> bytes:
+    return _stamp([os.fsencode("/".join(listing)), *map(_facts, listing.values())])
+
+
+def _size_of(listing: _Listing) -> int:
+    sizes = (status.st_size for status in listing.values() if stat.S_ISREG(status.st_mode))
+    return sum(size for size in sizes if size <= coverage.LARGEST_FILE)
