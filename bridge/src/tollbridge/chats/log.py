@@ -107,13 +107,6 @@ class Chat:
         write_private(path, _line(ChatStarted(VERSION, path.stem, datetime.now(UTC))))
         return cls(path, most_bytes)
 
-    @classmethod
-    def resume_last(cls, folder: Path) -> "Chat":
-        for path in sorted(folder.glob("*.jsonl"), key=lambda path: path.stat().st_mtime_ns, reverse=True):
-            if (chat := cls(path)).prefix:
-                return chat
-        raise BridgeError("There is no chat to continue in this folder. Leave out --continue to start one.")
-
     @property
     def id(self) -> str:
         return self.path.stem

@@ -65,9 +65,15 @@ class ChatStore:
         words, found = (query or "").casefold().split(), []
         for path in self._logs():
             with suppress(FileNotFoundError):  # another window deleted it
-                if (label := _label(path)).archived == archived and (info := _describe(path, label, words)):
-                    found.append(info)
+                if (label := _label(path)).archived == archived:
+                    info, said = _describe(path, label)
+                    if (said or info.problem) and all(word in said for word in words):
+                        found.append(info)
         return found
+
+    def describe(self, name: str) -> ChatInfo:
+        path = self._find(name)
+        return _describe(path, _label(path))[0]
 
     def rename(self, name: str, title: str) -> None:
         title = " ".join(title.split())
@@ -164,20 +170,18 @@ def _label(log: Path) -> _Label:
         return _Label()
 
 
-def _describe(path: Path, label: _Label, words: list[str]) -> ChatInfo | None:
+def _describe(path: Path, label: _Label) -> tuple[ChatInfo, str]:
+    """With the text to search, which is empty if nothing was ever said."""
     updated = datetime.fromtimestamp(path.stat().st_mtime, UTC)
     try:
         thread = Thread(read_log(path))
     except BridgeError as error:
-        title = label.title or "(cannot be opened)"
-        return None if words else ChatInfo(path.stem, title, updated, 0, label.archived, str(error))
+        return ChatInfo(path.stem, label.title or "(unreadable)", updated, 0, label.archived, str(error)), ""
     asked = [record.text for record in thread.records if isinstance(record, UserMessage)]
     replies = (record.text for record in thread.records if isinstance(record, ModelReply))
-    said = "\n".join([label.title, *asked, *replies]).casefold() if words else ""
-    if not thread.message_ids or not all(word in said for word in words):
-        return None
-    title = label.title or (first_words(asked[0]) if asked else "(rewound to its start)")
-    return ChatInfo(path.stem, title, updated, len(asked), label.archived)
+    title = label.title or (first_words(asked[0]) if asked else "(empty)")
+    said = "\n".join([title, *asked, *replies]).casefold() if thread.message_ids else ""
+    return ChatInfo(path.stem, title, updated, len(asked), label.archived), said
 
 
 def first_words(text: str) -> str:
