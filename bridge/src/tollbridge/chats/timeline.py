@@ -33,6 +33,7 @@ class Timeline:
     def __init__(self, chat: Chat, folder: Path | None, home: Home) -> None:
         self._chat, self._folder, self._home = chat, folder, home
         self._stepping = False
+        self._saved: set[str] = set()  # by the person, during this step
         self._failed: str | None = None  # the message whose turn goes without checkpoints
         self._room: dict[str, int] = {}  # worked out once a turn
         self._told: set[str] = set()
@@ -48,13 +49,18 @@ class Timeline:
         self._told.update(notices)
         return notices
 
+    def saved(self, path: Path) -> None:
+        """For an editor to report that the person saved a file. If a step is running, it is not the step's."""
+        if self._stepping and self._folder and (real := path.resolve()).is_relative_to(self._folder):
+            self._saved.add(real.relative_to(self._folder).as_posix())
+
     @asynccontextmanager
     async def step(self, message_id: str) -> AsyncIterator[None]:
         """Whatever changes in the workspace meanwhile is the agent's, so wait for approvals outside it."""
         if self._folder is None or self._stepping or self._failed == message_id:
             yield
             return
-        self._stepping = True
+        self._stepping, self._saved = True, set()
         try:
             if (begun := await self._begin(self._folder, message_id)) is None:
                 yield
@@ -149,12 +155,14 @@ class Timeline:
     async def _end(
         self, folder: Path, step: int, message_id: str, lease: Lease, patience: float | None
     ) -> None:
+        saved = frozenset(self._saved)
+
         def end() -> None:
             try:
                 if message_id not in self._room:
                     self._room = {message_id: room_for_checkpoints(self._home, folder)}
-                journal = Journal(folder, self._home)
-                self._chat.notices.extend(journal.end(step, message_id, lease, self._room[message_id]))
+                journal, room = Journal(folder, self._home), self._room[message_id]
+                self._chat.notices.extend(journal.end(step, message_id, lease, room, saved))
             except (BridgeError, OSError) as error:
                 self._chat.notices.append(f"The last step cannot be undone for now. {error}")
             finally:

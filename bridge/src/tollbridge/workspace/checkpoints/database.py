@@ -11,7 +11,7 @@ import msgspec
 
 from tollbridge.errors import BridgeError
 from tollbridge.home import private_opener
-from tollbridge.workspace.checkpoints.entries import Change, Entry, join, split
+from tollbridge.workspace.checkpoints.entries import Change, Entry, Reason, join, split
 
 # Each brings the file from one version to the next. Add to the end; never change one.
 _VERSIONS = [
@@ -109,6 +109,13 @@ class Database:
     def dependency_folders(self) -> list[str]:
         rows = self.sql.execute("SELECT folder, name FROM entries WHERE reason = 'dependencies'")
         return sorted(join(*map(os.fsdecode, row)) for row in rows)
+
+    def uncovered_marks(self) -> dict[bytes, Reason]:
+        """What secret files and dependency folders can be known by after they are renamed."""
+        rows = self.sql.execute(
+            "SELECT entry, reason FROM entries WHERE reason IN ('secret', 'dependencies')"
+        )
+        return {_entry(entry).digest: reason for entry, reason in rows}
 
     def record(self, step: int, changes: Iterable[Change]) -> None:
         """A path that the step has already changed keeps its first `before`."""

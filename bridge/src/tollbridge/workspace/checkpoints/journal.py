@@ -57,14 +57,18 @@ class Journal:
         with self._open() as database:
             _add_step(database, chat, message, "missed")
 
-    def end(self, step: int, message: str, lease: Lease, room: int) -> list[str]:
-        """Returns notices. If this fails, the next snapshot finishes the step as it would after a crash."""
+    def end(self, step: int, message: str, lease: Lease, room: int, theirs: Collection[str]) -> list[str]:
+        """`theirs` are the paths that the person saved meanwhile. Returns notices.
+
+        If this fails, the next snapshot finishes the step as it would after a crash.
+        """
         try:
             with self._open() as database:
                 self._snapshot(database)
+                _disown(database, step, theirs)
                 changes = database.changes(step)
                 database.sql.execute("UPDATE steps SET state = 'done' WHERE id = ?", [step])
-                if all((c.after or c.before).reason == "cache" for c in changes):  # type: ignore[union-attr]
+                if all(it.reason == "cache" for c in changes for it in (c.before, c.after) if it):
                     _remove_step(database, step)
                 database.sql.commit()
                 dropped = make_room(database, room, message)
@@ -124,8 +128,8 @@ class Journal:
                 query = f"UPDATE {table} SET undone_by = ? WHERE undone_by IS NULL AND {key} IN {_ANY_OF}"
                 sql.execute(query, [rewind, json.dumps(list(steps))])
             # A conflict stays open, so that the same rewind can be tried again once it is resolved.
+            _disown(database, rewind, plan.conflicts)
             for path in map(os.fsencode, plan.conflicts):
-                sql.execute("DELETE FROM changes WHERE step = ? AND path = ?", [rewind, path])
                 query = f"UPDATE changes SET undone_by = NULL WHERE step IN {_ANY_OF} AND path = ?"
                 sql.execute(f"{query} AND undone_by = ?", [json.dumps(list(steps)), path, rewind])
             sql.execute("UPDATE steps SET state = 'rewound' WHERE id = ?", [rewind])
@@ -206,6 +210,11 @@ def _add_step(
 ) -> int:
     query = "INSERT INTO steps (chat, message, state, lease, place) VALUES (?, ?, ?, ?, ?)"
     return database.sql.execute(query, [chat, message, state, lease, place]).lastrowid or 0
+
+
+def _disown(database: Database, step: int, paths: Collection[str]) -> None:
+    rows = [(step, os.fsencode(path)) for path in paths]
+    database.sql.executemany("DELETE FROM changes WHERE step = ? AND path = ?", rows)
 
 
 def _remove_step(database: Database, step: int) -> None:

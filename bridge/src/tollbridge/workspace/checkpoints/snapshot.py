@@ -48,6 +48,7 @@ class Snapshot:
         self._coverage = Coverage(root, home)
         rows = database.sql.execute("SELECT path, stamp, bytes FROM folders")
         self._known = {os.fsdecode(path): (stamp, size) for path, stamp, size in rows}
+        self._marks = database.uncovered_marks()
         self._files = self._bytes = 0
         self._changed: dict[str, None] = {}  # an ordered set, parents first
 
@@ -130,9 +131,12 @@ class Snapshot:
 
     def _read(self, folder: Folder, name: str, path: str, status: os.stat_result) -> Entry | None:
         mode, link = stat.S_IMODE(status.st_mode), stat.S_ISLNK(status.st_mode)
+        mark = _stamp([status.st_mtime_ns, status.st_ino])
         reason: Reason | None = "special"
         try:
-            if is_folder(status):
+            if mark in self._marks:
+                reason = self._marks[mark]
+            elif is_folder(status):
                 if not (reason := self._coverage.of_folder(path) or self._marked(folder, name, path)):
                     return Entry("folder", mode)
             elif link or stat.S_ISREG(status.st_mode):
@@ -148,7 +152,7 @@ class Snapshot:
         if reason in ("repository", "cache"):  # these change all the time, and nobody wants to hear of it
             return Entry("uncovered", reason=reason)
         size = status.st_size if stat.S_ISREG(status.st_mode) else 0
-        return Entry("uncovered", mode, _stamp([status.st_mtime_ns, status.st_ino]), size, reason)
+        return Entry("uncovered", mode, mark, size, reason)
 
     def _marked(self, folder: Folder, name: str, path: str) -> Reason | None:
         with folder.enter(name) as inner:
