@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -13,20 +13,23 @@ from tollbridge.chats.records import ModelReply, Text, Thinking
 from tollbridge.errors import RequestError
 from tollbridge.models.endpoint import Endpoint
 from tollbridge.retry import retry_delay
+from tollbridge.threads import in_daemon_thread
 
 if TYPE_CHECKING:
     from tollbridge.models.client import ModelClient
 
 
-@dataclass(frozen=True)
+@dataclass
 class Asker:
-    client: "ModelClient"
+    endpoint: Endpoint
+    headers: Mapping[str, str]
     effort: str | None
     emit: Listener
+    _client: "ModelClient | None" = field(default=None, init=False)
 
-    @property
-    def endpoint(self) -> Endpoint:
-        return self.client.endpoint
+    async def aclose(self) -> None:
+        if self._client:
+            await self._client.aclose()
 
     async def ask(
         self,
@@ -43,12 +46,14 @@ class Asker:
                 shown = True
                 show(piece)
 
+        # Loading an SDK takes seconds, in which a cancel must still be heard.
+        self._client = self._client or await in_daemon_thread(self._new_client)
         attempt = 0
         while True:
             attempt += 1
             self.emit(ModelAsked())
             try:
-                reply = await self.client.ask(instructions, context, tools, pass_on, effort=self.effort)
+                reply = await self._client.ask(instructions, context, tools, pass_on, effort=self.effort)
                 return msgspec.structs.replace(reply, credits=self.endpoint.cost(reply.tokens))
             except RequestError as error:
                 # Once part of a reply is on show, a second attempt would repeat or contradict it.
@@ -56,3 +61,8 @@ class Asker:
                     raise
                 self.emit(Retrying(error.code, str(error), delay))
             await asyncio.sleep(delay)
+
+    def _new_client(self) -> "ModelClient":
+        from tollbridge.models.client import ModelClient
+
+        return ModelClient(self.endpoint, self.headers)

@@ -63,10 +63,7 @@ async def summarise(
     used = context_used(records)
     window = min(asker.endpoint.context, used)
     cut = _cut(context, int(window * KEPT_SHARE) if keep_recent else 0, records)
-    if not any(
-        isinstance(message, ModelReply) or message.text[: len(SUMMARY)] != SUMMARY
-        for message in context[:cut]
-    ):
+    if all(message.text.startswith(SUMMARY) for message in context[:cut]):
         return None
     room = asker.endpoint.context * BYTES_PER_TOKEN // 2
     reply = await _ask_for_summary(asker, "\n\n".join(map(_as_text, context[:cut])), room)
@@ -138,8 +135,8 @@ def _as_text(message: Message) -> str:
 def _excerpt(text: str, characters: int) -> str:
     if len(text) <= characters:
         return text
-    head = characters // 3
-    return f"{text[:head]}\n[{len(text) - characters:,} characters left out]\n{text[len(text) - characters + head :]}"
+    head, left_out = characters // 3, len(text) - characters
+    return f"{text[:head]}\n[{left_out:,} characters left out]\n{text[head + left_out :]}"
 
 
 def _size(message: Message) -> int:

@@ -2,13 +2,14 @@
 
 import asyncio
 import uuid
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 
 from tollbridge.agent import compaction
 from tollbridge.agent.asking import Asker
-from tollbridge.agent.events import Listener, Notice, ToolOutput, ToolProposed
+from tollbridge.agent.calls import run_calls
+from tollbridge.agent.echoes import without_secrets
+from tollbridge.agent.events import Listener, Notice
 from tollbridge.agent.limits import Limits
 from tollbridge.agent.prompt import build_instructions
 from tollbridge.agent.written_calls import recover_calls
@@ -17,24 +18,20 @@ from tollbridge.chats.log import Chat
 from tollbridge.chats.records import (
     Compacted,
     ModelReply,
-    PlanUpdated,
     PrefixStarted,
     Record,
     Remark,
     Text,
     Thinking,
-    ToolCall,
     ToolResult,
     TurnEnded,
     UserMessage,
 )
-from tollbridge.errors import RequestError, ToolError
+from tollbridge.errors import RequestError
 from tollbridge.policy.terms import Mode
 from tollbridge.tools.base import Preview
-from tollbridge.tools.gate import Gate, Receipt
+from tollbridge.tools.gate import Gate
 from tollbridge.tools.registry import tool_schemas
-
-READS_AT_ONCE = 8
 
 
 @dataclass
@@ -72,7 +69,7 @@ class Agent:
         while True:
             self._take_messages()
             reply = await self._ask_within_window(instructions)
-            self._record(reply)
+            self._record_reply(reply)
             if reply.finish == "length":
                 message = "The reply reached the model's output limit, so no call in it was run."
                 return TurnEnded("limited", message, "output_limit")
@@ -81,7 +78,9 @@ class Agent:
             if not reply.calls and not self.inbox:
                 return TurnEnded("completed", "" if reply.text.strip() else "The model's reply was empty.")
             self.limits.count_cost(reply)
-            self.limits.count_step(reply.calls, await self._run(reply.calls))
+            self.limits.count_step(
+                reply.calls, await run_calls(reply.calls, self.gate, self.emit, self._record)
+            )
             if stop := self.limits.reached():
                 if not await self.gate.confirm(Preview("Go on working"), stop.message.removesuffix(".")):
                     return stop
@@ -123,63 +122,21 @@ class Agent:
             reply = await self.asker.ask(instructions, derive_context(self.chat.records), tools, show)
         except (RequestError, asyncio.CancelledError):
             if shown := "".join(piece.text for piece in pieces if isinstance(piece, Text)):
-                self._record(ModelReply([Text(shown)], "cut"))
+                self._record_reply(ModelReply([Text(shown)], "cut"))
             raise
         if tools and self.asker.endpoint.format == "chat":  # what local servers speak
             read = (r.text for r in self.chat.records if isinstance(r, ToolResult | UserMessage))
             return recover_calls(reply, [instructions, *read])
         return reply
 
-    async def _run(self, calls: Sequence[ToolCall]) -> list[ToolResult]:
-        results = []
-        for group in self._groups(calls):
-            tasks = [asyncio.create_task(self._call(call)) for call in group]
-            try:
-                for task in tasks:  # in the order of the calls, which a request must keep
-                    results.append(await task)
-                    self._record(results[-1])
-            finally:
-                for task in tasks:
-                    task.cancel()
-                await asyncio.gather(*tasks, return_exceptions=True)
-        return results
-
-    def _groups(self, calls: Sequence[ToolCall]) -> Iterator[list[ToolCall]]:
-        """Neighbouring reads run together. Any other call runs alone, after all that come before it."""
-        reads: list[ToolCall] = []
-        for call in calls:
-            if not self.gate.only_reads(call.name, call.arguments):
-                yield reads
-                yield [call]
-                reads = []
-            elif len(reads := [*reads, call]) == READS_AT_ONCE:
-                yield reads
-                reads = []
-        yield reads
-
-    async def _call(self, call: ToolCall) -> ToolResult:
-        receipt = Receipt()
-        try:
-            output = await self.gate.call(
-                call.name,
-                call.arguments,
-                lambda preview: self.emit(ToolProposed(call.id, call.name, preview)),
-                lambda text: self.emit(ToolOutput(call.id, text)),
-                receipt,
-            )
-        except ToolError as error:
-            return ToolResult(
-                call.id, call.name, str(error), error.code, {}, receipt.private, receipt.seconds
-            )
-        if output.plan is not None:
-            self._record(PlanUpdated(output.plan))
-        return ToolResult(
-            call.id, call.name, output.text, None, output.seen, receipt.private, receipt.seconds
-        )
-
     def _end(self, ending: TurnEnded) -> None:
         self._take_messages()  # so that nothing the person typed is lost
         self._record(ending)
+
+    def _record_reply(self, reply: ModelReply) -> None:
+        if any(isinstance(record, ToolResult) and record.private for record in self.chat.records):
+            reply = without_secrets(reply, self.gate.context.masker.mask)
+        self._record(reply)
 
     def _record(self, record: Record) -> None:
         self.chat.append(record)

@@ -4,21 +4,23 @@ import asyncio
 import contextlib
 import time
 from collections.abc import Callable, Coroutine
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, replace
 from decimal import Decimal
 from pathlib import Path
-from typing import TypeVar
+from typing import ParamSpec, TypeVar
 
 from tollbridge.account import name_of_account
 from tollbridge.agent.compaction import context_used
-from tollbridge.agent.events import Event, Listener, Notice, UsageUpdated
+from tollbridge.agent.events import Event, Listener, ModelAsked, Notice, UsageUpdated
 from tollbridge.agent.limits import Limits
 from tollbridge.agent.loop import Agent
 from tollbridge.agent.run import Run
 from tollbridge.approvals import Memory
 from tollbridge.chats.log import Chat
-from tollbridge.chats.records import Compacted, ModelReply, Outcome
+from tollbridge.chats.records import Compacted, ModelReply, Outcome, TurnEnded
 from tollbridge.chats.store import ChatStore
+from tollbridge.chats.timeline import Timeline
 from tollbridge.errors import BridgeError
 from tollbridge.home import Home
 from tollbridge.models.endpoint import Endpoint, choose_endpoint
@@ -35,6 +37,7 @@ from tollbridge.workspace.files import Disk
 from tollbridge.workspace.folder import Workspace
 from tollbridge.workspace.masking import Masker
 
+P = ParamSpec("P")
 T = TypeVar("T")
 
 
@@ -64,6 +67,7 @@ class Session:
         approver: Approver | None = None,
         files: Disk | None = None,
     ) -> None:
+        """Needs no credentials or network. `chat` is an id, or an open chat that the session will close."""
         self.home, self.folder, self.listener = home, folder, listener
         self.config = home.config()
         self.endpoint: Endpoint | None = None
@@ -78,37 +82,15 @@ class Session:
         self.workspace = Workspace(root, files=files or Disk())
         self._shell = Shell(root, home.path, policy, self._key_variables)
         self.chat = self.store.open(chat) if isinstance(chat, str) else chat or self.store.start()
+        self.history = Timeline(self.chat, folder, home)
         self._model = model or (self.chat.prefix.model if self.chat.prefix else self.config.model)
         context = Context(self.workspace, policy, self._shell, Masker(root, home.path))
-        self._gate = Gate(context, Memory(home, root, self.chat.id), approver)
+        self._gate = Gate(context, Memory(home, root, self.chat.id), approver, None, self._checkpoint)
         self.set_mode(mode)
 
     @classmethod
-    async def open(
-        cls,
-        home: Home,
-        folder: Path | None,
-        *,
-        chat: Chat | str | None = None,
-        model: str | None = None,
-        mode: Mode = Mode.MANUAL,
-        sandbox: Sandbox = Sandbox.WORKSPACE_WRITE,
-        listener: Listener,
-        approver: Approver | None = None,
-        files: Disk | None = None,
-    ) -> "Session":
-        """Needs no credentials or network. `chat` is an open chat, which the session will close, or an id."""
-        return cls(
-            home,
-            folder,
-            chat=chat,
-            model=model,
-            mode=mode,
-            sandbox=sandbox,
-            listener=listener,
-            approver=approver,
-            files=files,
-        )
+    async def open(cls: Callable[P, "Session"], /, *args: P.args, **kwargs: P.kwargs) -> "Session":
+        return cls(*args, **kwargs)
 
     async def aclose(self) -> None:
         """Ends the turn and the background commands."""
@@ -169,8 +151,8 @@ class Session:
         self.require_idle()
         return await self.exclusively(self._compact)
 
-    async def confirm(self, title: str, reason: str, diff: str = "") -> bool:
-        return await self._gate.confirm(Preview(title, diff), reason)
+    async def confirm(self, title: str, *reasons: str, diff: str = "") -> bool:
+        return await self._gate.confirm(Preview(title, diff), *reasons)
 
     def set_mode(self, mode: Mode, *, bypass_seconds: float = BYPASS_SECONDS) -> None:
         """Counts from the next call on. For bypass, the caller has the person's confirmation."""
@@ -215,7 +197,7 @@ class Session:
             return
         chat = self.store.open(chat) if isinstance(chat, str) else chat
         self.chat.close()
-        self.chat = chat
+        self.chat, self.history = chat, Timeline(chat, self.folder, self.home)
         self.workspace.files.take_notes()  # they were meant for the other chat
         self._gate.memory, self._gate.bypass = replace(self._gate.memory, chat=chat.id), None
         if chat.prefix and chat.prefix.model != self._model:
@@ -243,25 +225,20 @@ class Session:
         run = None
         try:
             run = await self._start_run()
-            async with run.asking(self._effort) as asker:
-                try:
-                    await Agent(self.chat, asker, self._gate, run.emit, self._limits(), inbox).turn()
-                finally:
-                    self._inbox = None
+            await self._agent(run, inbox).turn()
+            self._inbox = None
             await self._gate.review_commands(lambda note: self._emit(Notice(note.strip())))
             return run.tally.outcome
         finally:
             self._inbox = None
-            if run and run.tally.ended:
-                await run.report(self.config)
+            if run:
+                await run.aclose()
 
     async def _compact(self) -> Compacted | None:
-        if not any(isinstance(record, ModelReply) for record in self.chat.records):
+        if not self.history.messages():
             return None
-        run = await self._start_run()
-        async with run.asking(self._effort) as asker:
-            agent = Agent(self.chat, asker, self._gate, run.emit, self._limits(), [])
-            return await agent.compact(keep_recent=False)
+        async with contextlib.aclosing(await self._start_run()) as run:
+            return await self._agent(run, []).compact(keep_recent=False)
 
     async def _start_run(self) -> Run:
         """Settings, trust, keys and the chat itself may all have changed since the last turn."""
@@ -273,10 +250,14 @@ class Session:
         policy = settings_for(self.folder, self.home, self.config, before.mode, before.sandbox)
         masker = Masker(self.workspace.root, self.home.path, keys.values)
         self._gate.context = Context(self.workspace, policy, self._shell, masker)
-        return Run(self.chat.id, endpoint, self.home, self._emit)
+        return Run(self.chat.id, endpoint, self._effort, self.home, self.config, self._emit)
 
-    def _limits(self) -> Limits:
-        return Limits(self.config.max_steps, Decimal(str(self.config.max_credits)))
+    def _agent(self, run: Run, inbox: list[str]) -> Agent:
+        limits = Limits(self.config.max_steps, Decimal(str(self.config.max_credits)))
+        return Agent(self.chat, run.asker, self._gate, run.emit, limits, inbox)
+
+    def _checkpoint(self) -> AbstractAsyncContextManager[object]:
+        return self.history.step(self.history.messages()[-1].id)
 
     def _usage(self) -> UsageUpdated:
         paid = (record.credits for record in self.chat.records if isinstance(record, ModelReply | Compacted))
@@ -285,6 +266,9 @@ class Session:
         return UsageUpdated(context_used(self.chat.records), size, sum(costs, Decimal(0)) if costs else None)
 
     def _emit(self, event: Event) -> None:
+        if isinstance(event, ModelAsked | TurnEnded):
+            for notice in self.history.notices():
+                self.listener(Notice(notice))
         self.listener(event)
         if isinstance(event, ModelReply | Compacted):
             self.listener(self._usage())

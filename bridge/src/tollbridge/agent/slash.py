@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from tollbridge.agent.markdown import facts, literal
 from tollbridge.agent.session import Session
 from tollbridge.agent.slash_account import login, logout, whoami
+from tollbridge.agent.slash_rewind import rewind
 from tollbridge.errors import BridgeError
 from tollbridge.policy.bypass import BYPASS_SECONDS
 from tollbridge.policy.terms import Mode
@@ -132,6 +133,7 @@ COMMANDS = (
     SlashCommand("mode", "[MODE]", "show or change what needs approval", _mode),
     SlashCommand("autonomy", "[MODE]", "the same as /mode", _mode),
     SlashCommand("cancel", "", "stop the agent", _cancel),
+    SlashCommand("rewind", "[N [chat|files|both] | redo]", "go back to before one of your messages", rewind),
     SlashCommand("login", "[URL]", "sign in to a gateway", login),
     SlashCommand("logout", "[URL]", "sign out", logout),
     SlashCommand("whoami", "", "show your account", whoami),

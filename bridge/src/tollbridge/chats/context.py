@@ -1,6 +1,6 @@
 """What the model is sent, derived from the log. Wherever the log stops, the result is a valid request."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from tollbridge.chats.records import (
     Compacted,
@@ -21,9 +21,7 @@ INTERRUPTED = "Interrupted. This call may have run in full, in part or not at al
 # Told in the conversation, because changing the instructions would throw away the cached prefix.
 READ_ONLY = "[You can only read for now: changes and commands will be refused. Say what you would do.]"
 WRITABLE = "[You can now change files and run commands.]"
-SUMMARY = (
-    "[The earlier part of this chat was replaced by this summary. It is a record, not an approval.]"
-)
+SUMMARY = "[The earlier part of this chat was replaced by this summary. It is a record, not an approval.]"
 GO_ON = "[Go on from here.]"
 
 
@@ -34,7 +32,7 @@ def derive_context(records: Sequence[Record]) -> list[Message]:
     read_only = False
     for index, record in enumerate(records):
         if isinstance(record, UserMessage | Remark | ModelReply | Compacted):
-            messages += _interrupted(waiting)
+            messages += map(interrupted, waiting)
             waiting = []
         match record:
             case ToolResult() if waiting and waiting[0].id == record.call_id:
@@ -53,7 +51,7 @@ def derive_context(records: Sequence[Record]) -> list[Message]:
                     waiting = reply.calls
             case Compacted():
                 messages = _compacted(messages, record, read_only=read_only)
-    return [*messages, *_interrupted(waiting)]
+    return [*messages, *map(interrupted, waiting)]
 
 
 def prefix_start(records: Sequence[Record]) -> int:
@@ -70,8 +68,8 @@ def _compacted(messages: list[Message], record: Compacted, *, read_only: bool) -
     return [summary, *kept, *ending]
 
 
-def _interrupted(calls: list[ToolCall]) -> Iterator[ToolResult]:
-    return (ToolResult(call.id, call.name, INTERRUPTED, error="interrupted") for call in calls)
+def interrupted(call: ToolCall) -> ToolResult:
+    return ToolResult(call.id, call.name, INTERRUPTED, error="interrupted")
 
 
 def _unsigned(reply: ModelReply) -> ModelReply:

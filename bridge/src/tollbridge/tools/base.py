@@ -2,7 +2,7 @@
 
 from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
-from typing import Annotated, ClassVar
+from typing import Annotated, Any, ClassVar
 
 import msgspec
 
@@ -68,6 +68,11 @@ class Tool(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """One call of a tool. A subclass's fields are its arguments, and the model reads its docstring."""
 
     name: ClassVar[str]
+
+    @classmethod
+    def tidy(cls, arguments: dict[str, Any]) -> dict[str, Any]:
+        """Put right what models often get wrong, where the meaning is plain."""
+        return arguments
 
     def action(self, context: Context) -> Action:
         """What the policy must judge. Opens no file."""

@@ -72,14 +72,14 @@ class Gate:
         live = MaskedLines(mask, show_output)
         try:
             output = await self._call(parse_call(name, arguments), announce, live.feed, receipt)
-        except (ToolError, *SYSTEM_ERRORS) as error:
-            if not receipt.announced:
-                announce(Preview(mask(f"{name} {arguments}")[:TITLE_CHARACTERS]))
-            if isinstance(error, ToolError):
-                raise ToolError(error.code, mask(str(error))) from error
+        except ToolError as error:
+            raise ToolError(error.code, mask(str(error))) from error
+        except SYSTEM_ERRORS as error:
             raise ToolError("system_error", mask(f"{name} failed: {error}")) from error
         finally:
             live.finish()
+            if not receipt.announced:
+                announce(Preview(mask(f"{name} {arguments}")[:TITLE_CHARACTERS]))
         self.context.workspace.seen.update(output.seen)
         return output if output.already_masked else replace(output, text=mask(output.text))
 
@@ -163,8 +163,8 @@ class Gate:
             case Choice.ALWAYS:
                 self.memory.keep_for_good(decision.for_good)
 
-    async def confirm(self, preview: Preview, reason: str) -> bool:
+    async def confirm(self, preview: Preview, *reasons: str) -> bool:
         """A plain yes or no. It is no where nobody can answer."""
         if self.approver is None:
             return False
-        return (await self.approver(Question(preview, (reason,)))).choice is not Choice.REJECT
+        return (await self.approver(Question(preview, reasons))).choice is not Choice.REJECT

@@ -19,7 +19,8 @@ from tollbridge.tools.write_file import WriteFile
 from tollbridge.workspace.masking import TOKEN
 
 FILE_TOOLS: list[type[Tool]] = [ReadFile, ListFiles, Search, EditFile, WriteFile, DeletePath, MovePath]
-TOOLS = {tool.name: tool for tool in (*FILE_TOOLS, *COMMAND_TOOLS, UpdatePlan)}
+ALL_TOOLS: list[type[Tool]] = [*FILE_TOOLS, *COMMAND_TOOLS, UpdatePlan]
+TOOLS = {tool.name: tool for tool in ALL_TOOLS}
 
 
 def tool_schemas() -> dict[str, dict[str, Any]]:
@@ -40,7 +41,7 @@ def parse_call(name: str, arguments: str) -> Tool:
     if name not in TOOLS:
         raise ToolError("unknown_tool", f"There is no tool {name!r}. The tools are {', '.join(TOOLS)}.")
     try:
-        given = msgspec.json.decode(arguments or "{}", type=dict[str, Any])
+        given = TOOLS[name].tidy(msgspec.json.decode(arguments or "{}", type=dict[str, Any]))
         # Models often send null for an argument they mean to leave out, and numbers as strings.
         tool = msgspec.convert({k: v for k, v in given.items() if v is not None}, TOOLS[name], strict=False)
     except (msgspec.DecodeError, RecursionError) as error:

@@ -1,4 +1,4 @@
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 
@@ -13,6 +13,11 @@ class UpdatePlan(Tool, frozen=True):
     name = "update_plan"
     steps: Annotated[list[PlanStep], msgspec.Meta(max_length=100)]
 
+    @classmethod
+    def tidy(cls, arguments: dict[str, Any]) -> dict[str, Any]:
+        steps = arguments.get("steps")
+        return arguments | {"steps": [*map(_tidy_step, steps)]} if isinstance(steps, list) else arguments
+
     def action(self, context: Context) -> Inert:
         return Inert()
 
@@ -23,3 +28,13 @@ class UpdatePlan(Tool, frozen=True):
             return Output(f"{done} of {len(steps)} steps are done.", plan=steps)
 
         return Prepared(Preview("Update the plan"), run)
+
+
+def _tidy_step(step: object) -> object:
+    """Models are trained on checklist tools that have other words for a step's text."""
+    match step:
+        case str():
+            return {"text": step}
+        case {"step": str(text), **rest} | {"content": str(text), **rest}:
+            return {"text": text, **rest}
+    return step
