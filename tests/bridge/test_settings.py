@@ -16,6 +16,12 @@ def test_a_config_saved_by_windows_reads_the_same(bridge):
         (b'modle = "x"', "`modle`"),
         (b'run_summaries = "no"', "`run_summaries`"),
         (b"max_steps = 0", "`max_steps`"),
+        (b"max_credits = 0", "`max_credits`"),
+        (b'effort = "hard"', "`effort`"),
+        (b"[storage]\nchat_mb = -1", "`storage.chat_mb`"),
+        (b'[providers."a/b"]\nbase_url = "x"', "cannot hold a slash"),
+        (b'[providers.vllm]\nvendor = "acme"', "`vendor`"),
+        (b"[providers.vllm]\nprice = { input = -1, output = nan }", "`price`"),
         (b'[commands]\nallow = "ls"', "`commands.allow`"),
         (
             b'[providers.local]\nformat = "chat"',

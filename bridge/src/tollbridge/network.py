@@ -1,5 +1,6 @@
 """The rules for every request that carries a key, and what a failed one means."""
 
+import contextlib
 import ipaddress
 import time
 from collections.abc import Awaitable, Callable
@@ -18,6 +19,7 @@ TokenSource = Callable[[str | None], Awaitable[str]]
 T = TypeVar("T")
 
 USER_AGENT = f"tollbridge/{__version__}"
+SHORTEST_SECRET = 8  # a local server's key is often a plain word
 STATUS_CODES = {401: "invalid_key", 402: "credits_spent", 403: "forbidden", 429: "rate_limited"}
 
 
@@ -119,10 +121,17 @@ class _Detail(msgspec.Struct):
     code: str | int | None = None
 
 
-class _ErrorBody(msgspec.Struct):
-    """What the errors of all four formats and of the gateway's own API have in common."""
-
-    error: _Detail
+def _detail(response: httpx2.Response) -> _Detail:
+    """The four formats and the gateway put it under `error`. Compatible servers have their own ways."""
+    with contextlib.suppress(ValueError, RecursionError):
+        match response.json():
+            case {"error": {"message": str(message)} as found} | [
+                {"error": {"message": str(message)} as found}
+            ]:
+                return _Detail(message, found.get("code"))
+            case {"error": str(message)} | {"message": str(message)} | {"detail": str(message)} if message:
+                return _Detail(message)
+    return _Detail(response.text[:300].strip() or response.reason_phrase)
 
 
 def refusal(response: httpx2.Response) -> RequestError:
@@ -131,17 +140,24 @@ def refusal(response: httpx2.Response) -> RequestError:
     if status < 400:
         target = response.headers.get("location", "another address")
         return RequestError("redirected", f"{host} redirects to {target}. Keys never follow a redirect.")
-    try:
-        detail = msgspec.json.decode(response.content, type=_ErrorBody).error
-    except msgspec.DecodeError:
-        detail = _Detail(response.text[:300].strip() or response.reason_phrase)
+    detail, wait = _detail(response), _retry_after(response.headers)
+    message = detail.message.encode(errors="replace").decode()  # JSON can spell half a character
     from_gateway = "tollbridge-error" in response.headers
+    # OpenRouter's 402 with a time means that calls in flight hold the credit, not that it is spent.
+    passing = is_transient(status) or (status == 402 and wait is not None and not from_gateway)
     return RequestError(
         STATUS_CODES.get(status, "server_error" if status >= 500 else "request_refused"),
-        detail.message if from_gateway else f"{host} answered {status}: {detail.message}",
-        transient=may_retry(response, is_transient(status) and detail.code != "insufficient_quota"),
-        retry_after=_retry_after(response.headers.get("retry-after", "")),
+        message if from_gateway else f"{host} answered {status}: {message}",
+        transient=may_retry(response, passing and detail.code != "insufficient_quota"),
+        retry_after=wait,
     )
+
+
+def without_key(error: RequestError, key: str | None) -> RequestError:
+    """Some servers quote the key that they refuse, and errors are shown and logged."""
+    if key and len(key) >= SHORTEST_SECRET:
+        error.args = (str(error).replace(key, "[your key]"),)
+    return error
 
 
 def is_transient(status: int) -> bool:
@@ -153,8 +169,9 @@ def may_retry(response: httpx2.Response, by_default: bool) -> bool:
     return {"true": True, "false": False}.get(response.headers.get("x-should-retry", "").lower(), by_default)
 
 
-def _retry_after(value: str) -> float | None:
-    if value.replace(".", "", 1).isdecimal():
-        return float(value)
-    date = parsedate_tz(value)
+def _retry_after(headers: httpx2.Headers) -> float | None:
+    for name, per_second in (("retry-after-ms", 1000), ("retry-after", 1)):
+        if headers.get(name, "").replace(".", "", 1).isdecimal():
+            return float(headers[name]) / per_second
+    date = parsedate_tz(headers.get("retry-after", ""))
     return max(0, mktime_tz(date) - time.time()) if date else None

@@ -4,16 +4,47 @@ import asyncio
 from argparse import Namespace
 
 from tollbridge.account.choice import KEY_VARIABLE, choose_gateway, from_environment
+from tollbridge.cli.display import say
 from tollbridge.cli.escape import exact
 from tollbridge.cli.numbers import format_credits
+from tollbridge.errors import BridgeError
 from tollbridge.home import Home
+from tollbridge.models.keys import key_source
+from tollbridge.models.listing import list_models
+from tollbridge.models.providers import find_provider, provider_names
+
+NO_MODELS = (
+    "No models were found. Run `tollbridge login` for a gateway, `tollbridge login --provider NAME` for "
+    "your own key, or `tollbridge models --provider ollama` to ask a local server."
+)
 
 
-def models(_: Namespace) -> None:
+def models(arguments: Namespace) -> None:
+    home = Home.locate()
+    if arguments.providers:
+        _print_providers(home)
+        return
+    listing = asyncio.run(list_models(home.config(), home, arguments.provider))
+    if not listing.models:
+        raise BridgeError("\n".join(listing.problems) or NO_MODELS)
     rows = [("MODEL", "FAMILY", "CONTEXT", "CREDITS PER MILLION IN / OUT", "")]
-    for model in asyncio.run(choose_gateway(Home.locate()).models()):
-        price = f"{format_credits(model.price.input)} / {format_credits(model.price.output)}"
-        rows.append((model.id, model.family, f"{model.context:,}", price, "default" if model.default else ""))
+    for model in listing.models:
+        price = model.price and f"{format_credits(model.price.input)} / {format_credits(model.price.output)}"
+        family = "-" if "/" in model.id else model.family  # an own key's id already holds it
+        context = f"{model.context:,}" if model.context else "-"
+        rows.append((model.id, family, context, price or "-", "default" if model.default else ""))
+    _print_table(*rows)
+    for problem in listing.problems:
+        say(exact(problem), "yellow")
+
+
+def _print_providers(home: Home) -> None:
+    config, rows = home.config(), [("PROVIDER", "FORMAT", "ADDRESS", "KEY VARIABLE", "KEY")]
+    for name in provider_names(config):
+        provider = find_provider(name, config)
+        source = key_source(provider, home)
+        key = f"from {source}" if source else "" if provider.needs_key else "optional"
+        rows.append((name, provider.format, provider.base_url, provider.api_key_env or "-", key))
     _print_table(*rows)
 
 

@@ -11,12 +11,14 @@ from tollbridge.account.choice import KEY_VARIABLE, URL_VARIABLE, from_environme
 from tollbridge.account.device_flow import sign_in_with_code
 from tollbridge.account.gateway import Gateway
 from tollbridge.account.oauth import DeviceCode, OAuthServer, Tokens
-from tollbridge.account.secrets import KeychainError
+from tollbridge.account.secrets import KeychainError, Secret
 from tollbridge.account.sign_in import ApiKey, Credentials, SignIn, signed_in_origins
 from tollbridge.cli.display import say
 from tollbridge.cli.escape import exact
 from tollbridge.errors import BridgeError, RequestError
 from tollbridge.home import Home
+from tollbridge.models.keys import forget_keys, save_key, stored_key, variable_in_use
+from tollbridge.models.providers import Provider, find_provider, provider_names
 from tollbridge.network import fixed_token, origin_of
 
 LONGEST_KEY = 1000
@@ -24,8 +26,12 @@ LONGEST_KEY = 1000
 
 def login(arguments: Namespace) -> None:
     home = Home.locate()
+    if arguments.provider is not None:
+        _store_own_key(find_provider(_provider_name(arguments), home.config()), home)
+        return
     sign_in = SignIn(home, gateway_origin(home, arguments.url))
-    key = _read_key(sign_in.origin) if arguments.api_key else None
+    page = f"{sign_in.origin}/keys/"
+    key = _read_key(page, f"Create one at {page}.") if arguments.api_key else None
     try:
         asyncio.run(_login(sign_in, key, device=arguments.device))
     except RequestError as error:
@@ -33,14 +39,46 @@ def login(arguments: Namespace) -> None:
             raise
         raise BridgeError(f"{error}\nFor another gateway, run `tollbridge login URL`.") from error
 
-    if file := sign_in.secret.file:
-        say(f"No system keychain could be used, so the credentials are in {file}, which only you can read.")
-    else:
-        say("The credentials are in the system keychain.")
+    _say_where(sign_in.secret)
     if (url := from_environment(URL_VARIABLE)) and origin_of(url) != sign_in.origin:
         say(f"{URL_VARIABLE} names another gateway. Unset it to use this one.", "yellow")
     if from_environment(KEY_VARIABLE):
         say(f"{KEY_VARIABLE} is set, and is used instead. Unset it to use this sign-in.", "yellow")
+
+
+def _say_where(secret: Secret) -> None:
+    if file := secret.file:
+        say(f"No system keychain could be used, so the credentials are in {file}, which only you can read.")
+    else:
+        say("The credentials are in the system keychain.")
+
+
+def _provider_name(arguments: Namespace) -> str:
+    if arguments.url:
+        raise BridgeError("A URL names a gateway. A provider's address is `base_url` in config.toml.")
+    return str(arguments.provider).strip()
+
+
+def _store_own_key(provider: Provider, home: Home) -> None:
+    provider.checked_url(carries_key=True)
+    if doubt := asyncio.run(save_key(provider, _read_key(provider.name), home)):
+        say(exact(f"The key could not be checked. {doubt}"), "yellow")
+    print(exact(f"Stored the key for {provider.name}. It is sent only to {provider.origin}."), flush=True)
+    _say_where(stored_key(home, provider.name, provider.origin))
+    if variable := variable_in_use(provider):
+        say(f"{variable} is set, and is used instead. Unset it to use this key.", "yellow")
+
+
+def _remove_own_key(name: str, home: Home) -> None:
+    """A key outlives its table in config.toml, so the name need not be a provider's any more."""
+    try:
+        removed = asyncio.run(forget_keys(home, name))
+    except KeychainError as error:
+        raise BridgeError(f"{error} The key is still stored. Unlock it and try again.") from error
+    print(exact(f"Removed the key for {name}." if removed else f"No key was stored for {name}."))
+    config = home.config()
+    if name in provider_names(config) and (variable := variable_in_use(find_provider(name, config))):
+        say(f"{variable} is still set, and will be used.", "yellow")
 
 
 async def _login(sign_in: SignIn, key: str | None, *, device: bool) -> None:
@@ -81,10 +119,10 @@ def _show_code(code: DeviceCode) -> None:
     say("Waiting for your approval. Ctrl-C cancels.", "dim")
 
 
-def _read_key(origin: str) -> str:
+def _read_key(source: str, advice: str = "") -> str:
     try:
         if sys.stdin.isatty():
-            key = getpass.getpass(f"API key from {origin}/keys/ (hidden): ")
+            key = getpass.getpass(f"API key from {source} (hidden): ")
         else:
             key = sys.stdin.buffer.read(4 * LONGEST_KEY).decode("utf-8-sig")
     except EOFError:
@@ -94,12 +132,15 @@ def _read_key(origin: str) -> str:
     if len(key) > LONGEST_KEY:
         raise BridgeError(f"That is more than {LONGEST_KEY:,} characters, so it is not an API key.")
     if not key.strip():
-        raise BridgeError(f"No API key was given. Create one at {origin}/keys/.")
+        raise BridgeError(f"No API key was given. {advice}".strip())
     return key.strip()
 
 
 def logout(arguments: Namespace) -> None:
     home = Home.locate()
+    if arguments.provider is not None:
+        _remove_own_key(_provider_name(arguments), home)
+        return
     asyncio.run(_logout(SignIn(home, gateway_origin(home, arguments.url))))
     for origin in signed_in_origins(home):
         say(f"You are still signed in to {origin}. `tollbridge logout {origin}` ends that.")

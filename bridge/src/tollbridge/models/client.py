@@ -11,13 +11,13 @@ from pydantic_ai.models import ModelRequestParameters
 from pydantic_ai.settings import ModelSettings
 
 from tollbridge.chats.context import Message
-from tollbridge.chats.records import ModelReply, Text, Thinking
+from tollbridge.chats.records import ModelReply, Text, Thinking, UserMessage
 from tollbridge.errors import RequestError
 from tollbridge.models.convert import to_definition, to_messages, to_reply, whole_characters
 from tollbridge.models.endpoint import Endpoint
 from tollbridge.models.failures import Ending, name_overflow
 from tollbridge.models.formats import BUILDERS
-from tollbridge.models.thinking import thinking_settings
+from tollbridge.models.settings import call_settings
 from tollbridge.network import (
     USER_AGENT,
     key_header,
@@ -26,6 +26,7 @@ from tollbridge.network import (
     refusal,
     unreachable,
     with_token,
+    without_key,
 )
 
 SILENCE_SECONDS = 900  # reasoning models can think this long between two bytes
@@ -75,18 +76,26 @@ class ModelClient:
 
         An effort that the model does not take is left out, so one setting can outlast a change of model.
         """
-        settings = thinking_settings(self.endpoint, effort if effort in self.endpoint.efforts else None)
+        first = next((message.text for message in context if isinstance(message, UserMessage)), "")
+        settings = call_settings(self.endpoint, effort, instructions + first)
         parameters = ModelRequestParameters(
             function_tools=[to_definition(name, schema) for name, schema in tools.items()],
             instruction_parts=[ai.InstructionPart(instructions)],
         )
-        messages = to_messages(context)
+        messages = to_messages(context, self.endpoint.vendor)
 
         async def send(token: str | None) -> ModelReply:
             self._token = token
-            return await self._stream(messages, parameters, settings, on_piece)
+            try:
+                return await self._stream(messages, parameters, settings, on_piece)
+            except RequestError as error:
+                without_key(error, token)
+                raise
 
-        return await (with_token(self.endpoint.token, send) if self.endpoint.token else send(None))
+        reply = await (with_token(self.endpoint.token, send) if self.endpoint.token else send(None))
+        if self.endpoint.vendor == "ollama":  # it cuts a long prompt in silence, and has now loaded the model
+            await self.endpoint.learn_context()
+        return reply
 
     async def _stream(
         self,
@@ -133,7 +142,9 @@ class ModelClient:
             self._ending = Ending(response)
         else:
             await response.aread()
-            self._refusal = name_overflow(refusal(response), response.status_code, response.text)
+            self._refusal = name_overflow(
+                refusal(response), response.text, rate_limited=response.status_code == 429
+            )
 
     def _explain(self, error: Exception) -> RequestError:
         if isinstance(error, exceptions.ModelConnectionError | httpx2.TransportError):

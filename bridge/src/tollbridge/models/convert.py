@@ -22,6 +22,7 @@ from tollbridge.chats.records import (
     ToolResult,
     UserMessage,
 )
+from tollbridge.models.portable import portable
 
 
 def to_definition(name: str, schema: dict[str, Any]) -> ToolDefinition:
@@ -31,10 +32,10 @@ def to_definition(name: str, schema: dict[str, Any]) -> ToolDefinition:
     )
 
 
-def to_messages(context: Sequence[Message]) -> list[ai.ModelMessage]:
+def to_messages(context: Sequence[Message], vendor: str) -> list[ai.ModelMessage]:
     messages: list[ai.ModelMessage] = []
     # All the results of one reply must arrive in one message.
-    for _, group in groupby(context, key=lambda message: isinstance(message, ModelReply)):
+    for _, group in groupby(portable(context, vendor), key=lambda message: isinstance(message, ModelReply)):
         request: list[ai.ModelRequestPart] = []
         for message in group:
             match message:
@@ -48,16 +49,19 @@ def to_messages(context: Sequence[Message]) -> list[ai.ModelMessage]:
                     request.append(result)
         if request:
             messages.append(ai.ModelRequest(request))
-    _fill_thinking_field([message for message in messages if isinstance(message, ai.ModelResponse)])
+    _fill_thinking_field([message for message in messages if isinstance(message, ai.ModelResponse)], vendor)
     return messages
 
 
-def _fill_thinking_field(replies: list[ai.ModelResponse]) -> None:
+def _fill_thinking_field(replies: list[ai.ModelResponse], vendor: str) -> None:
     """A Chat server that sent a reasoning field wants it on later tool calls too, if only empty.
 
     pydantic-ai adds it for the current turn alone, which would change the prefix at the next turn.
     """
-    empty = None
+    # DeepSeek wants it even on calls that another model made.
+    empty = (
+        ai.ThinkingPart("", id="reasoning_content", provider_name=vendor) if vendor == "deepseek" else None
+    )
     for reply in replies:
         thought = next((part for part in reply.parts if isinstance(part, ai.ThinkingPart)), None)
         if thought and thought.id in ("reasoning", "reasoning_content"):
@@ -87,6 +91,8 @@ def to_reply(response: ai.ModelResponse) -> ModelReply:
                 parts.append(Thinking(whole_characters(part.content, "replace"), opaque))
             case ai.ToolCallPart():
                 arguments = part.args
+                if arguments == "null":  # Groq's way of giving none
+                    arguments = None
                 if not isinstance(arguments, str):
                     arguments = json.dumps(arguments or {}, ensure_ascii=False, separators=(",", ":"))
                 # As an escape, half a character can be logged, and the call is then refused for it.

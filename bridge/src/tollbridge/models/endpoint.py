@@ -9,10 +9,12 @@ from tollbridge.chats.records import Tokens
 from tollbridge.config import Config, Format
 from tollbridge.errors import BridgeError
 from tollbridge.home import Home
+from tollbridge.models.abilities import abilities_of, tools_rule_out_effort
 from tollbridge.models.facts import look_up
 from tollbridge.models.keys import provider_token
 from tollbridge.models.price import Price
 from tollbridge.models.providers import find_provider
+from tollbridge.models.served import served_context
 from tollbridge.network import TokenSource
 
 # A vendor's native format carries its thinking and caching; its other formats lose some of that.
@@ -28,10 +30,11 @@ NATIVE_FORMATS: dict[str, Format] = {
     "mistral": "chat",
 }
 ASSUMED_CONTEXT = 128_000  # if it is less, the provider's overflow error leads to compaction
+ASSUMED_OUTPUT = 8192
 GATEWAY_PATHS: dict[Format, str] = {"chat": "/v1", "responses": "/v1", "messages": "", "gemini": ""}
 
 
-@dataclass(frozen=True)
+@dataclass
 class Endpoint:
     id: str  # what the person calls the model
     model: str  # what requests call it
@@ -44,6 +47,7 @@ class Endpoint:
     thinking: str = "none"
     gateway: Gateway | None = None
     context: int = ASSUMED_CONTEXT
+    context_is_assumed: bool = False
     efforts: tuple[str, ...] = ()  # empty where the model takes none
     price: Price | None = None
 
@@ -51,9 +55,17 @@ class Endpoint:
         """Credits for one call, or None if the price is unknown."""
         return self.price.cost(tokens) if self.price else None
 
+    async def learn_context(self) -> None:
+        """Replace an assumed window with the one that the server gives, if it does."""
+        if self.context_is_assumed and (
+            context := await served_context(self.vendor, self.base_url, self.format, self.model, self.token)
+        ):
+            self.context, self.context_is_assumed = context, False
+
 
 async def choose_endpoint(model_id: str | None, config: Config, home: Home) -> Endpoint:
     """`model_id` is PROVIDER/MODEL, a gateway's model, or None for the gateway's default."""
+    model_id = model_id and model_id.strip()
     if model_id and "/" in model_id:
         return await _own_key_endpoint(model_id, config, home)
     gateway = choose_gateway(home)
@@ -83,7 +95,7 @@ def gateway_endpoint(gateway: Gateway, model: GatewayModel) -> Endpoint:
         thinking=model.thinking,
         gateway=gateway,
         context=model.context,
-        efforts=model.efforts,
+        efforts=() if tools_rule_out_effort(model.vendor, best, model.family) else model.efforts,
         price=model.price,
     )
 
@@ -95,8 +107,12 @@ async def _own_key_endpoint(model_id: str, config: Config, home: Home) -> Endpoi
     provider = find_provider(name, config)
     token = await provider_token(provider, home)
     base_url = provider.checked_url(carries_key=token is not None)
-    facts = look_up(provider, model)
-    return Endpoint(
+    facts, known = look_up(provider, model), abilities_of(provider.vendor, provider.format, model)
+    context = facts.context or ASSUMED_CONTEXT
+    efforts = known.efforts if provider.efforts is None else provider.efforts
+    if provider.thinking == "none" or tools_rule_out_effort(provider.vendor, provider.format, model):
+        efforts = ()
+    endpoint = Endpoint(
         id=model_id,
         model=model,
         family=model,
@@ -104,9 +120,12 @@ async def _own_key_endpoint(model_id: str, config: Config, home: Home) -> Endpoi
         base_url=base_url,
         format=provider.format,
         token=token,
-        max_output=provider.max_output or 8192,
-        thinking=provider.thinking or "none",
-        context=facts.context or ASSUMED_CONTEXT,
-        efforts=provider.efforts or (),
+        max_output=provider.max_output or min(known.max_output or ASSUMED_OUTPUT, context // 4),
+        thinking=provider.thinking or known.thinking,
+        context=context,
+        context_is_assumed=not facts.context,
+        efforts=efforts,
         price=facts.price,
     )
+    await endpoint.learn_context()
+    return endpoint

@@ -17,7 +17,8 @@ from tollbridge.models.convert import whole_characters
 from tollbridge.network import is_transient
 
 KEPT_BYTES = 256_000
-PASSING = re.compile(r"(?i)overloaded|rate_limit|server_error|api_error|unavailable|timeout")
+# `tool_use_failed` is Groq refusing a call that the model wrote badly, which a new try seldom repeats.
+PASSING = re.compile(r"(?i)overloaded|rate_limit|server_error|api_error|unavailable|timeout|tool_use_failed")
 
 # No code is common to the providers, so an overflow is known by its wording.
 OVERFLOW = re.compile(
@@ -30,9 +31,9 @@ OVERFLOW = re.compile(
 )
 
 
-def name_overflow(error: RequestError, status: object, words: str) -> RequestError:
+def name_overflow(error: RequestError, words: str, *, rate_limited: bool) -> RequestError:
     """A limit on tokens a minute can be worded alike, but waiting cures that and compaction does not."""
-    if status != 429 and OVERFLOW.search(words):
+    if not rate_limited and OVERFLOW.search(words):
         return RequestError("context_overflow", str(error))
     return error
 
@@ -78,13 +79,10 @@ def _error_in(event: Any) -> RequestError | None:
             | ({"object": "error", "message": str(message)} as detail)
         ):
             code = detail.get("code")
-            passing = (
-                is_transient(code)
-                if isinstance(code, int)
-                else PASSING.search(f"{code} {detail.get('type')}")
-            )
+            kind = f"{code} {detail.get('type')}"
+            passing = is_transient(code) if isinstance(code, int) else PASSING.search(kind)
             message = f"The model's reply failed: {whole_characters(message[:2000], 'replace')}"
             transient = bool(passing) and code != "insufficient_quota"
             error = RequestError("bad_reply", message, transient=transient)
-            return name_overflow(error, code, f"{code} {message}")
+            return name_overflow(error, f"{code} {message}", rate_limited=code == 429 or "rate_limit" in kind)
     return None

@@ -5,7 +5,7 @@ appears only on the wire.
 """
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import httpx2
 from pydantic_ai.models import Model
@@ -18,6 +18,11 @@ if TYPE_CHECKING:
 
 # The SDKs insist on a key and would look for one in the environment. ModelClient sets the real one.
 NO_KEY = "unset"
+# The vendors whose quirks pydantic-ai knows, in a class that takes OpenAI's client.
+OWN_CLASSES = {
+    *("openai", "deepseek", "ollama", "vllm", "alibaba", "cerebras", "crusoe", "fireworks", "heroku"),
+    *("meta", "moonshotai", "nebius", "ovhcloud", "sambanova", "together", "vercel", "zai"),
+}
 
 
 def _openai_client(endpoint: Endpoint, http: httpx2.AsyncClient) -> "AsyncOpenAI":
@@ -27,36 +32,42 @@ def _openai_client(endpoint: Endpoint, http: httpx2.AsyncClient) -> "AsyncOpenAI
 
 
 def _chat(endpoint: Endpoint, http: httpx2.AsyncClient) -> Model:
-    from pydantic_ai.models.openai import OpenAIChatModel
+    from pydantic_ai.models.openai import OpenAIChatModel, OpenAIChatModelSettings
     from pydantic_ai.models.openrouter import OpenRouterModel
     from pydantic_ai.profiles.openai import OpenAIModelProfile
-    from pydantic_ai.providers.deepseek import DeepSeekProvider
-    from pydantic_ai.providers.ollama import OllamaProvider
-    from pydantic_ai.providers.openai import OpenAIProvider
+    from pydantic_ai.providers import infer_provider_class
+    from pydantic_ai.providers.openai_compatible import OpenAICompatibleProvider
     from pydantic_ai.providers.openrouter import OpenRouterProvider
 
-    client, alias = _openai_client(endpoint, http), {"model": endpoint.model}
+    from tollbridge.models.mistral import MistralChatModel
+
+    client, vendor = _openai_client(endpoint, http), endpoint.vendor
     profile = OpenAIModelProfile(
         openai_chat_streaming_requires_finish_reason=True,  # or a stream that was cut looks complete
         openai_chat_streaming_repeats_usage_totals=True,  # usage is a running total, which Groq sends twice
     )
-    if endpoint.vendor == "openrouter" and "/" in endpoint.family:
-        return OpenRouterModel(
-            endpoint.family,
-            provider=OpenRouterProvider(openai_client=client),
-            profile=profile,
-            settings={"extra_body": alias, "cache": True},
-        )
-    providers: dict[str, type[DeepSeekProvider | OllamaProvider | OpenAIProvider]]
-    providers = {"deepseek": DeepSeekProvider, "ollama": OllamaProvider}
-    provider = providers.get(endpoint.vendor, OpenAIProvider)(openai_client=client)
-    return OpenAIChatModel(
-        endpoint.family, provider=provider, profile=profile, settings={"extra_body": alias}
-    )
+    if vendor == "openrouter" and "/" in endpoint.family:
+        router = OpenRouterProvider(openai_client=client)
+        return OpenRouterModel(endpoint.family, provider=router, profile=profile, settings={"cache": True})
+    if vendor in OWN_CLASSES:
+        own_class: Callable[..., Any] = infer_provider_class(vendor)
+        provider = own_class(openai_client=client)
+    else:
+        provider = OpenAICompatibleProvider(vendor, openai_client=client)
+    if vendor == "mistral":
+        profile["openai_chat_send_back_thinking_parts"] = False  # it has no field for them
+        return MistralChatModel(endpoint.family, provider=provider, profile=profile)
+    settings = OpenAIChatModelSettings()
+    if (provider.model_profile(endpoint.family) or {}).get(
+        "openai_chat_function_tools_require_reasoning_off"
+    ):
+        settings["openai_reasoning_effort"] = "none"
+    return OpenAIChatModel(endpoint.family, provider=provider, profile=profile, settings=settings)
 
 
 def _responses(endpoint: Endpoint, http: httpx2.AsyncClient) -> Model:
     from pydantic_ai.models.openai import OpenAIResponsesModel, OpenAIResponsesModelSettings
+    from pydantic_ai.profiles.openai import OpenAIModelProfile
     from pydantic_ai.providers.openai import OpenAIProvider
 
     settings = OpenAIResponsesModelSettings(
@@ -65,8 +76,11 @@ def _responses(endpoint: Endpoint, http: httpx2.AsyncClient) -> Model:
         openai_send_reasoning_ids=True,
         openai_prompt_cache_diagnostics=False,  # it would refer to an earlier response by id
     )
+    profile = OpenAIModelProfile()
+    if endpoint.thinking != "none" or endpoint.vendor == "xai":  # Grok reasons even where it takes no effort
+        profile["openai_supports_encrypted_reasoning_content"] = True
     provider = OpenAIProvider(openai_client=_openai_client(endpoint, http))
-    return OpenAIResponsesModel(endpoint.family, provider=provider, settings=settings)
+    return OpenAIResponsesModel(endpoint.family, provider=provider, profile=profile, settings=settings)
 
 
 def _messages(endpoint: Endpoint, http: httpx2.AsyncClient) -> Model:

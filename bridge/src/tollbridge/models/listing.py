@@ -4,27 +4,15 @@ import asyncio
 from collections.abc import Awaitable
 from dataclasses import dataclass, field
 
-import httpx2
-import msgspec
-
 from tollbridge.account.choice import choose_gateway, has_gateway_credentials
-from tollbridge.config import Config, Format
+from tollbridge.config import Config
 from tollbridge.errors import BridgeError
 from tollbridge.home import Home
 from tollbridge.models.facts import look_up
 from tollbridge.models.keys import key_source, provider_token
 from tollbridge.models.price import Price
 from tollbridge.models.providers import Provider, find_provider, provider_names
-from tollbridge.network import USER_AGENT, is_loopback, key_header, open_client, refusal, unreachable
-
-REMOTE_SECONDS = 10.0
-LOCAL_SECONDS = 2.0
-PATHS: dict[Format, str] = {
-    "chat": "/models",
-    "responses": "/models",
-    "messages": "/v1/models?limit=1000",
-    "gemini": "/v1beta/models?pageSize=1000",
-}
+from tollbridge.models.served import served_models
 
 
 @dataclass(frozen=True)
@@ -68,10 +56,12 @@ async def _of_gateway(config: Config, home: Home) -> Listing:
 async def _of_provider(provider: Provider, config: Config, home: Home) -> Listing:
     problems, prefix = [], f"{provider.name}/"
     try:
-        served = await served_models(provider, home)
+        served = await served_models(provider, await provider_token(provider, home))
     except BridgeError as error:
         served = {}
-        problems.append(f"{provider.name}: {error} Its models can still be typed as {prefix}MODEL.")
+        problems.append(
+            f"{provider.name}: {str(error).rstrip('.')}. A model can still be typed: {prefix}MODEL."
+        )
     if config.model and config.model.startswith(prefix):
         served.setdefault(config.model.removeprefix(prefix), None)
     models = []
@@ -80,61 +70,3 @@ async def _of_provider(provider: Provider, config: Config, home: Home) -> Listin
         context = provider.context or context or facts.context
         models.append(ListedModel(prefix + name, name, context, facts.price, prefix + name == config.model))
     return Listing(models, problems)
-
-
-class _Entry(msgspec.Struct):
-    """Each server has its own word for the context window."""
-
-    id: str | None = None
-    name: str | None = None
-    context_length: int | None = None
-    context_window: int | None = None
-    max_context_length: int | None = None
-    max_model_len: int | None = None
-    max_input_tokens: int | None = None
-    input_token_limit: int | None = msgspec.field(default=None, name="inputTokenLimit")
-    methods: list[str] | None = msgspec.field(default=None, name="supportedGenerationMethods")
-
-    @property
-    def context(self) -> int | None:
-        sizes = (self.max_model_len, self.context_length, self.context_window, self.max_context_length)
-        return next(filter(None, (*sizes, self.max_input_tokens, self.input_token_limit)), None)
-
-
-class _Page(msgspec.Struct):
-    data: list[_Entry] | None = None
-    models: list[_Entry] | None = None
-
-
-async def served_models(provider: Provider, home: Home) -> dict[str, int | None]:
-    """The provider's own list: each model, and its context window if that is given."""
-    token = await provider_token(provider, home)
-    url = provider.checked_url(carries_key=token is not None) + PATHS[provider.format]
-    headers = {"User-Agent": USER_AGENT} | (key_header(provider.format, await token(None)) if token else {})
-    if provider.format == "messages":
-        headers["anthropic-version"] = "2023-06-01"
-    seconds = LOCAL_SECONDS if is_loopback(url) else REMOTE_SECONDS
-    try:
-        async with open_client(url, seconds) as client, asyncio.timeout(seconds):
-            response = await client.get(url, headers=headers)
-    except (TimeoutError, httpx2.TimeoutException):
-        raise BridgeError(f"{provider.origin} did not answer in {seconds:g} seconds.") from None
-    except httpx2.RequestError as error:
-        raise BridgeError(f"{unreachable(provider.origin, error)}.") from error
-    no_list = BridgeError(f"{provider.base_url} gives no list of models.")
-    if response.status_code in (404, 405, 501):
-        raise no_list
-    if not response.is_success:
-        raise BridgeError(f"{str(refusal(response)).rstrip('.')}.")
-    try:
-        page: _Page | list[_Entry] = msgspec.json.decode(
-            response.content, type=_Page | list[_Entry], strict=False
-        )
-    except msgspec.DecodeError:
-        raise no_list from None
-    return {
-        name: entry.context
-        for entry in (page if isinstance(page, list) else page.data or page.models or [])
-        if (name := entry.id or (entry.name or "").removeprefix("models/"))
-        and (entry.methods is None or "generateContent" in entry.methods)
-    }

@@ -1,5 +1,6 @@
-"""Asking for reasoning, in each format's own way."""
+"""What one call asks for besides its messages: above all reasoning, in each format's own way."""
 
+import hashlib
 from typing import Any, cast
 
 from pydantic_ai.settings import ModelSettings
@@ -12,15 +13,26 @@ BUDGETS = {"minimal": 1024, "low": 2048, "medium": USUAL_BUDGET, "high": 16_384}
 LARGEST_BUDGET = 24_576  # the most that every Gemini 2.5 model takes
 
 
-def thinking_settings(endpoint: Endpoint, effort: str | None) -> ModelSettings:
-    """With no effort, a model that can think does, as hard as its provider sees fit."""
+def call_settings(endpoint: Endpoint, effort: str | None, opening: str) -> ModelSettings:
+    """With no effort, a model that can think does, as hard as its provider sees fit.
+
+    `opening` is text that all the calls of a chat start with.
+    """
     ways = {"chat": _chat, "responses": _responses, "messages": _messages, "gemini": _gemini}
-    # Each SDK's own type of settings would import that SDK.
-    return cast(ModelSettings, ways[endpoint.format](endpoint, effort))
+    settings = ways[endpoint.format](endpoint, effort if effort in endpoint.efforts else None)
+    if endpoint.format == "responses" and endpoint.vendor in ("openai", "xai"):
+        # Sends them all to the machine that has the prefix cached.
+        digest = hashlib.sha256(opening.encode(errors="replace")).hexdigest()
+        settings["openai_prompt_cache_key"] = digest[:32]
+    return cast(ModelSettings, settings)  # each SDK's own type of settings would import that SDK
 
 
 def _chat(endpoint: Endpoint, effort: str | None) -> dict[str, Any]:
+    from openai import Omit
+
     body: dict[str, Any] = {"model": endpoint.model}
+    if endpoint.vendor == "mistral":  # it refuses fields that it does not know, and reports usage unasked
+        body["stream_options"] = Omit()
     if effort and endpoint.vendor == "openrouter":
         body["reasoning"] = {"effort": effort}
     elif effort == "none" and endpoint.vendor == "deepseek":
