@@ -1,21 +1,16 @@
-import json
 from itertools import pairwise
 
 import pytest
 
 from tests.support.provider import FORMATS, Reply, ToolCall, Usage
+from tests.support.requests import HISTORY, without_cache_marks
 
 every_format = pytest.mark.parametrize("wire", FORMATS)
-HISTORY = {"chat": "messages", "responses": "input", "messages": "messages", "gemini": "contents"}
 CREATE = ToolCall("write_file", {"path": "new.txt", "content": "x"})
 
 
 def run(bridge, wire, *options):
     return bridge("run", "Go.", "--model", f"{wire}/scripted", "--mode", "accept-edits", *options)
-
-
-def without_cache_marks(request):
-    return json.loads(request.raw, object_hook=lambda d: {k: v for k, v in d.items() if k != "cache_control"})
 
 
 @every_format

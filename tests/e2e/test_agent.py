@@ -12,6 +12,7 @@ import pytest
 
 from tests.support.bridge import Bridge
 from tests.support.gateway import add_model, add_provider, cost
+from tests.support.long_chat import TASK, WINDOW, LongChat
 from tests.support.provider import FORMATS, Reply, ToolCall, Usage
 from tests.support.services import free_port, wait_until
 from tollbridge.account.gateway import Gateway as GatewayClient
@@ -75,14 +76,33 @@ def test_the_installed_bridge_fixes_a_failing_test_at_the_exact_cost(bridge, pro
     assert (run["failures"], Decimal(run["credits"])) == ({"command_failed": 1}, sum(charges))
 
 
+THINKERS = [
+    ("openai", "responses", "gpt-5.5", "effort"),
+    ("anthropic", "messages", "claude-opus-4-7", "adaptive"),
+    ("google", "gemini", "gemini-3-pro-preview", "level"),
+]
+
+
+@pytest.mark.parametrize(
+    ("vendor", "wire", "family", "thinking"), [*THINKERS, ("deepseek", "chat", "deepseek-reasoner", "none")]
+)
+def test_a_long_chat_is_compacted_under_an_alias(bridge, gateway, provider, vendor, wire, family, thinking):
+    source = add_provider(api_key_env="SCRIPTED_KEY", vendor=vendor, urls={wire: provider.urls[wire]})
+    alias = add_model(
+        provider=source, upstream_model=family, thinking=thinking, context=WINDOW, max_output=1000
+    )
+    bridge.env["TOLLBRIDGE_API_KEY"] = gateway.account(models=[alias]).key
+    bridge.configure("max_steps = 300\nmax_credits = 5000", model=None)
+    bridge.write("notes.txt", "A line of the notes, which is not very short.\n" * 20)
+    provider.default = chat = LongChat(300)
+    result = bridge("run", TASK)
+    assert result.code == 0, result.err[-500:]
+    chat.check(wire)
+
+
 @pytest.mark.parametrize(
     ("vendor", "wire", "family", "thinking"),
-    [
-        ("openai", "responses", "gpt-5.5", "effort"),
-        ("anthropic", "messages", "claude-opus-4-7", "adaptive"),
-        ("anthropic", "messages", "claude-haiku-4-5", "budget"),
-        ("google", "gemini", "gemini-3-pro-preview", "level"),
-    ],
+    [*THINKERS, ("anthropic", "messages", "claude-haiku-4-5", "budget")],
 )
 def test_signatures_return_intact_under_an_alias(bridge, gateway, provider, vendor, wire, family, thinking):
     urls = {name: provider.urls[name] for name in ("chat", wire)}

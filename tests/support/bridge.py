@@ -1,5 +1,6 @@
 """A bridge with its own home and project, to run in this process, as a subprocess or on a terminal."""
 
+import asyncio
 import contextlib
 import io
 import json
@@ -17,7 +18,11 @@ import pytest
 
 from tests.support.provider import Reply, ToolCall
 from tests.support.services import wait_until
+from tollbridge.agent.session import Session
+from tollbridge.agent.slash import run_slash
 from tollbridge.cli.main import main
+from tollbridge.home import Home
+from tollbridge.tools.questions import Answer, Choice
 
 EXECUTABLE = Path(sys.executable).with_name("tollbridge")
 OWN_KEY = "own-key-123"
@@ -54,12 +59,13 @@ class Bridge:
         self("trust")
         self.configure()
 
-    def configure(self, settings="", model="chat/scripted"):
+    def configure(self, settings="", model="chat/scripted", for_providers=""):
         lines = [f'model = "{model}"' if model else "", settings]
         for name, url in self.provider.urls.items():
             lines.append(
                 f'[providers.{name}]\nbase_url = "{url}"\nformat = "{name}"\napi_key_env = "OWN_SECRET"'
             )
+            lines.append(for_providers)
         (self.home / "config.toml").write_text("\n".join(lines))
 
     def allow(self, *commands):
@@ -113,6 +119,20 @@ class Bridge:
         return {"error": None} | event
 
     @contextlib.contextmanager
+    def session(self, *, folder=True, answers=(), **options):
+        """A Session in this process. `answers` are the person's, in order: True for yes."""
+        with mock.patch.dict(os.environ, self.env, clear=True), asyncio.Runner() as runner:
+            driver = Driver(runner.run, answers)
+            options |= {"listener": driver.listen, "approver": driver.approve}
+            driver.session = runner.run(
+                Session.open(Home(self.home), self.project if folder else None, **options)
+            )
+            try:
+                yield driver
+            finally:
+                runner.run(driver.session.aclose())
+
+    @contextlib.contextmanager
     def process(self, *arguments, **streams):
         """The installed command, ended on the way out."""
         streams = {
@@ -144,6 +164,39 @@ class Bridge:
         ):
             os.close(theirs)
             yield Terminal(process, device)
+
+
+class Driver:
+    """The least that a front end can be."""
+
+    def __init__(self, run, answers):
+        self.run = run
+        self.session = None
+        self.questions = []
+        self._answers = list(answers)
+        self._events = []
+        self._actions = {}
+
+    def listen(self, event):
+        self._events.append(event)
+        if action := self._actions.pop(type(event), None):
+            action()
+
+    async def approve(self, question):
+        self.questions.append(question)
+        return Answer(Choice.ONCE if self._answers.pop(0) else Choice.REJECT)
+
+    def once(self, kind, action):
+        self._actions[kind] = action
+
+    def events(self, kind):
+        return [event for event in self._events if isinstance(event, kind)]
+
+    def prompt(self, text):
+        return self.run(self.session.prompt(text))
+
+    def slash(self, line):
+        return self.run(run_slash(self.session, line))
 
 
 class Terminal:

@@ -20,7 +20,7 @@ BYTES_PER_TOKEN = 3  # cautious: prose takes about four
 TOOL_TOKENS = 1200  # the tools' schemas
 FULL = 0.85
 KEPT_SHARE = 0.15
-EXCERPT_CHARACTERS = 2_000
+EXCERPTS = (8_000, 2_000, 500, 120)  # characters of each call and result; the first that fits is used
 SHRINKS = 4
 
 INSTRUCTIONS = """\
@@ -65,10 +65,10 @@ async def summarise(
     cut = _cut(context, int(window * KEPT_SHARE) if keep_recent else 0, records)
     if all(message.text.startswith(SUMMARY) for message in context[:cut]):
         return None
-    room = asker.endpoint.context * BYTES_PER_TOKEN // 2
-    reply = await _ask_for_summary(asker, "\n\n".join(map(_as_text, context[:cut])), room)
-    if not reply.text.strip():
-        raise RequestError("no_summary", "The model wrote no summary, so the chat was not compacted.")
+    room = asker.endpoint.context * BYTES_PER_TOKEN * 2 // 3
+    reply = await _ask_for_summary(asker, context[:cut], room)
+    if reply.finish != "complete" or not reply.text.strip():
+        raise RequestError("no_summary", "The model did not write a whole summary.")
     summary = "\n\n".join([reply.text.strip(), *_carried(records, context[cut:], room // 8)])
     return Compacted(mask(summary), len(context) - cut, reply.tokens, reply.credits)
 
@@ -91,12 +91,13 @@ def _last_said(records: Sequence[Record]) -> Record | None:
     return next((r for r in reversed(records) if isinstance(r, UserMessage | ModelReply)), None)
 
 
-async def _ask_for_summary(asker: Asker, transcript: str, room: int) -> ModelReply:
+async def _ask_for_summary(asker: Asker, messages: Sequence[Message], room: int) -> ModelReply:
     """The transcript goes as plain text, which any model takes and which can be cut until it fits."""
     instructions = INSTRUCTIONS.format(words=max(150, min(1200, room // 50)))
     shrinks = 0
     while True:
-        request = f"<transcript>\n{_excerpt(transcript, room)}\n</transcript>\n\nWrite the summary."
+        transcript = _transcript(messages, room)
+        request = f"<transcript>\n{transcript}\n</transcript>\n\nWrite the summary."
         try:
             return await asker.ask(instructions, [UserMessage(request)], {})
         except RequestError as error:
@@ -118,17 +119,25 @@ def _carried(records: Sequence[Record], kept: Sequence[Message], room: int) -> l
     return carried
 
 
-def _as_text(message: Message) -> str:
+def _transcript(messages: Sequence[Message], room: int) -> str:
+    """Tool output is shortened first and the agent's words next, so that the person's are the last to go."""
+    for characters in EXCERPTS:
+        if len(text := "\n\n".join(_as_text(message, characters) for message in messages)) <= room:
+            break
+    return _excerpt(text, room)
+
+
+def _as_text(message: Message, characters: int) -> str:
     match message:
         case UserMessage():
             return f"USER: {message.text}"
         case ModelReply():
-            calls = (f"CALL: {c.name} {_excerpt(c.arguments, EXCERPT_CHARACTERS)}" for c in message.calls)
-            return "\n".join([f"AGENT: {message.text}", *calls])
+            calls = (f"CALL: {call.name} {_excerpt(call.arguments, characters)}" for call in message.calls)
+            return "\n".join([f"AGENT: {_excerpt(message.text, 4 * characters)}", *calls])
         case ToolResult():
             # The summary is saved, and this text must not be.
             text = "[left out: it may hold secrets]" if message.private else message.text
-            quoted = _excerpt(text, EXCERPT_CHARACTERS).replace("\n", "\n| ")
+            quoted = _excerpt(text, characters).replace("\n", "\n| ")
             return f"{'FAILED' if message.error else 'RESULT'}:\n| {quoted}"
 
 

@@ -26,9 +26,12 @@ Written = tuple[str, dict[str, Any]]
 
 def recover_calls(reply: ModelReply, read: Iterable[str]) -> ModelReply:
     """`read` is what the model was shown. If that spells out a call of a tool, this one could be a copy."""
-    text = reply.text.strip()
-    if reply.calls or reply.finish != "complete":
+    text = reply.text.lstrip("\r\n").rstrip()
+    if (
+        reply.calls or reply.finish != "complete" or text.startswith(("    ", "\t"))
+    ):  # indented, it is a quote
         return reply
+    text = text.lstrip()
     if fenced := ALL_FENCED.fullmatch(text):
         text = fenced[1].strip()
     opening = None if text.startswith(("{", "[")) else OPENING.search(text)
