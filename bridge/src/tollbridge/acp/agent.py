@@ -1,0 +1,183 @@
+"""ACP's own methods. The SDK finds them by name, and passes `_meta` as further keywords."""
+
+import asyncio
+import functools
+from collections.abc import Callable, Coroutine, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+import acp
+import msgspec
+from acp import schema
+
+from tollbridge import __version__
+from tollbridge.acp import account, options, types
+from tollbridge.acp.client import Client, meta, read_meta
+from tollbridge.acp.content import prompt_text
+from tollbridge.acp.conversation import Conversation
+from tollbridge.acp.conversations import Conversations
+from tollbridge.acp.extensions import Extensions
+from tollbridge.errors import BridgeError, RequestError
+from tollbridge.home import Home
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Method = Callable[Concatenate["Agent", P], Coroutine[None, None, T]]
+
+AUTH_REQUIRED, INVALID_PARAMS, FAILED = -32000, -32602, -32603
+PAGE = 100
+CAPABILITIES = {
+    "loadSession": True,
+    "promptCapabilities": {"embeddedContext": True},
+    "sessionCapabilities": {"list": {}, "resume": {}, "close": {}},
+    "auth": {"logout": {}},
+}
+
+
+def request(method: Method[P, T]) -> Method[P, T]:
+    """Answer after the updates that the request caused, and give failures in their own words."""
+
+    @functools.wraps(method)
+    async def answer(self: "Agent", /, *arguments: P.args, **keywords: P.kwargs) -> T:
+        try:
+            return await method(self, *arguments, **keywords)
+        except RequestError as error:
+            code = AUTH_REQUIRED if error.code == "signed_out" else FAILED
+            raise acp.RequestError(code, str(error), {"code": error.code}) from None
+        except (BridgeError, msgspec.ValidationError) as error:
+            raise acp.RequestError(INVALID_PARAMS, str(error)) from None
+        except OSError as error:
+            raise acp.RequestError(FAILED, str(error)) from None
+        finally:
+            await self.client.flush()
+
+    return answer
+
+
+class Agent:
+    def __init__(self, home: Home) -> None:
+        self._home = home
+
+    def on_connect(self, connection: acp.Client) -> None:
+        self.client = Client(connection)
+        self._all = Conversations(self._home, self.client)
+        self._extensions = Extensions(self._all)
+
+    async def aclose(self) -> None:
+        await self._all.aclose()
+        self.client.close()
+
+    @request
+    async def initialize(
+        self, client_capabilities: schema.ClientCapabilities | None = None, **rest: Any
+    ) -> schema.InitializeResponse:
+        self.client.can = can = client_capabilities or schema.ClientCapabilities()
+        self.client.extended = read_meta(rest, types.ClientMeta) if types.META in rest else None
+        methods: list[schema.TerminalAuthMethod | schema.AuthMethodAgent] = [
+            schema.AuthMethodAgent(id="browser", name="Sign in with your browser")
+        ]
+        if can.auth and can.auth.terminal:
+            methods.append(
+                schema.TerminalAuthMethod(id="terminal", name="Sign in in a terminal", args=["--login"])
+            )
+        return schema.InitializeResponse(
+            protocol_version=acp.PROTOCOL_VERSION,
+            agent_capabilities=schema.AgentCapabilities.model_validate(CAPABILITIES),
+            auth_methods=methods,
+            agent_info=schema.Implementation(name="tollbridge", title="Tollbridge", version=__version__),
+            field_meta=meta(types.AgentMeta(types.VERSION)),
+        )
+
+    @request
+    async def authenticate(self, method_id: str, **_: Any) -> None:
+        if method_id != "browser":
+            raise BridgeError(f"There is no way to sign in called {method_id!r}. Use 'browser'.")
+        await self._extensions.change_account(
+            account.sign_in(self._home, self.client, types.SignIn("browser"))
+        )
+
+    @request
+    async def logout(self, **_: Any) -> None:
+        if problem := await self._extensions.change_account(account.sign_out(self._home, None)):
+            raise BridgeError(problem)
+
+    @request
+    async def new_session(self, cwd: str, **rest: Any) -> schema.NewSessionResponse:
+        conversation = await self._all.open(cwd, read_meta(rest, types.SessionMeta))
+        return schema.NewSessionResponse(
+            session_id=conversation.window.session_id, **_opened(conversation, rest)
+        )
+
+    @request
+    async def load_session(self, cwd: str, session_id: str, **rest: Any) -> schema.LoadSessionResponse:
+        conversation = await self._all.open(cwd, read_meta(rest, types.SessionMeta), session_id)
+        conversation.updates.replay(conversation.session.chat.records)
+        return schema.LoadSessionResponse(**_opened(conversation, rest))
+
+    @request
+    async def resume_session(self, cwd: str, session_id: str, **rest: Any) -> schema.ResumeSessionResponse:
+        conversation = await self._all.open(cwd, read_meta(rest, types.SessionMeta), session_id)
+        return schema.ResumeSessionResponse(**_opened(conversation, rest))
+
+    @request
+    async def close_session(self, session_id: str, **_: Any) -> None:
+        await self._all.close(session_id)
+
+    @request
+    async def list_sessions(
+        self, cwd: str | None = None, cursor: str | None = None, **_: Any
+    ) -> schema.ListSessionsResponse:
+        if cursor and not (cursor.isdecimal() and len(cursor) < 10):
+            raise BridgeError("That cursor did not come from this list.")
+        folders = [cwd] if cwd else self._all.folders() or [str(Path.cwd())]
+        found = [(chat, folder) for folder in folders for chat in self._all.store(folder).list()]
+        found.sort(key=lambda pair: pair[0].updated, reverse=True)
+        start = int(cursor or 0)
+        sessions = [
+            schema.SessionInfo(session_id=c.id, cwd=folder, title=c.title, updated_at=c.updated.isoformat())
+            for c, folder in found[start : start + PAGE]
+        ]
+        more = str(start + PAGE) if start + PAGE < len(found) else None
+        return schema.ListSessionsResponse(sessions=sessions, next_cursor=more)
+
+    @request
+    async def set_session_mode(self, session_id: str, mode_id: str, **_: Any) -> None:
+        await self._all[session_id].set_option("mode", mode_id)
+
+    @request
+    async def set_config_option(
+        self, session_id: str, config_id: str, value: str | bool, **_: Any
+    ) -> schema.SetSessionConfigOptionResponse:
+        conversation = self._all[session_id]
+        await conversation.set_option(config_id, str(value))
+        return schema.SetSessionConfigOptionResponse(config_options=[*conversation.config_options()])
+
+    @request
+    async def prompt(self, session_id: str, prompt: Sequence[object], **_: Any) -> schema.PromptResponse:
+        conversation = self._all[session_id]
+        text = prompt_text(prompt, conversation.window, conversation.session.policy)
+        return schema.PromptResponse(stop_reason=await conversation.prompt(text))
+
+    async def cancel(self, session_id: str, **_: Any) -> None:
+        with suppress(acp.RequestError):  # it was closed meanwhile
+            self._all[session_id].cancel()
+
+    @request
+    async def ext_method(self, method: str, params: dict[str, Any]) -> dict[str, Any]:
+        return await self._extensions.call(f"_{method}", params)
+
+
+def _opened(conversation: Conversation, given: dict[str, Any]) -> dict[str, Any]:
+    def greet(_: object) -> None:
+        conversation.greet()
+        if given.get("mcp_servers"):
+            conversation.updates.notice("Tollbridge does not use the editor's MCP servers.")
+
+    # An editor drops updates for a session until it has the answer that names it.
+    if handler := asyncio.current_task():
+        handler.add_done_callback(greet)
+    return {
+        "modes": options.modes(conversation.session.status()),
+        "config_options": conversation.config_options(),
+    }

@@ -1,0 +1,103 @@
+"""The `_tollbridge/*` requests. Each method is named after one in `types.REQUESTS`."""
+
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+import acp
+import msgspec
+
+from tollbridge.account import name_of_account
+from tollbridge.acp import account, types
+from tollbridge.acp.conversations import Conversations
+from tollbridge.workspace.checkpoints.report import Report
+
+
+class Extensions:
+    def __init__(self, conversations: Conversations) -> None:
+        self._all = conversations
+
+    async def call(self, method: str, params: dict[str, Any]) -> dict[str, Any]:
+        name = method.removeprefix(types.PREFIX)
+        if name == method or name not in types.REQUESTS:
+            raise acp.RequestError.method_not_found(method)
+        takes, gives = types.REQUESTS[name]
+        given = msgspec.convert({key: value for key, value in params.items() if key != "_meta"}, takes)
+        result = await getattr(self, name.replace("/", "_"))(given)
+        answer: dict[str, Any] = msgspec.to_builtins(
+            msgspec.convert(result or {}, gives, from_attributes=True)
+        )
+        return answer
+
+    async def status(self, given: types.InSession) -> types.Status:
+        return self._all[given.session_id].status()
+
+    async def proposals_list(self, given: types.InSession) -> types.Proposals:
+        return self._all[given.session_id].proposals.whole()
+
+    async def proposals_decide(self, given: types.Decide) -> types.Proposals:
+        conversation = self._all[given.session_id]
+        await conversation.session.decide(given.decisions)
+        return conversation.proposals.whole()
+
+    async def rewind_messages(self, given: types.InSession) -> types.SentMessages:
+        messages = self._all[given.session_id].session.history.messages()
+        return types.SentMessages([types.SentMessage(sent.id, sent.text, sent.at) for sent in messages])
+
+    async def rewind_preview(self, given: types.Rewind) -> Report:
+        history = self._all[given.session_id].session.history
+        return await history.preview(given.message_id, given.what, diffs=True)
+
+    async def rewind_apply(self, given: types.Rewind) -> Report:
+        history = self._all[given.session_id].session.history
+        return await self._travel(given, lambda: history.rewind(given.message_id, given.what))
+
+    async def rewind_redo(self, given: types.InSession) -> Report:
+        return await self._travel(given, self._all[given.session_id].session.history.redo)
+
+    async def history_search(self, given: types.Search) -> types.Chats:
+        chats = self._all.store(given.cwd).list(given.query, given.archived)
+        return types.Chats(msgspec.convert(chats, list[types.Chat], from_attributes=True))
+
+    async def history_rename(self, given: types.Rename) -> None:
+        self._all.store(given.cwd).rename(given.chat_id, given.title)
+
+    async def history_archive(self, given: types.Archive) -> None:
+        self._all.store(given.cwd).archive(given.chat_id, given.archived)
+
+    async def history_delete(self, given: types.OfChat) -> None:
+        await self._all.delete(given.cwd, given.chat_id)
+
+    async def history_clear(self, given: types.InFolder) -> types.Cleared:
+        return types.Cleared(self._all.store(given.cwd).clear())
+
+    async def account_status(self, _: types.Params) -> types.Account:
+        return await account.status(self._all.home)
+
+    async def account_sign_in(self, given: types.SignIn) -> types.Account:
+        problem = await self.change_account(account.sign_in(self._all.home, self._all.client, given))
+        return await account.status(self._all.home, problem)
+
+    async def account_sign_out(self, given: types.SignOut) -> types.Account:
+        problem = await self.change_account(account.sign_out(self._all.home, given.provider))
+        return await account.status(self._all.home, problem)
+
+    async def change_account(self, change: Awaitable[str | None]) -> str | None:
+        before = name_of_account(self._all.home)
+        problem = await change
+        await self._all.credentials_changed(before)
+        return problem
+
+    async def _travel(self, given: types.InSession, go: Callable[[], Awaitable[Report]]) -> Report:
+        conversation = self._all[given.session_id]
+        session = conversation.session
+        session.require_idle()
+        session.require_decided()
+
+        async def travel() -> Report:
+            session.discard_proposals()  # the decided ones, whose states would no longer be true
+            return await go()
+
+        if (report := await session.exclusively(travel)) is None:
+            raise acp.RequestError.request_cancelled()
+        conversation.show_usage()
+        return report

@@ -1,0 +1,47 @@
+"""Staged proposals, as the editor is told of them."""
+
+from tollbridge.acp import types
+from tollbridge.acp.client import Window
+from tollbridge.workspace.proposal import Proposal
+from tollbridge.workspace.staging import Staging
+from tollbridge.workspace.text import plain
+
+
+class ProposalList:
+    def __init__(self, window: Window) -> None:
+        self._window = window
+        self._told: dict[str, tuple[str, ...]] = {}
+        self._waiting = False
+        self.files = Staging(window, window.label, self._announce)
+
+    def whole(self) -> types.Proposals:
+        proposals = [self._describe(proposal) for proposal in self.files.proposals.values()]
+        return types.Proposals(self._window.session_id, proposals, self.files.waiting)
+
+    def _announce(self) -> None:
+        proposals, waiting = self.files.proposals.values(), self.files.waiting
+        now = {p.id: (p.state, *(hunk.state for hunk in p.hunks)) for p in proposals}
+        changed = [self._describe(p) for p in proposals if self._told.get(p.id) != now[p.id]]
+        removed = [id for id in self._told if id not in now]
+        if changed or removed or waiting != self._waiting:
+            self._window.client.notify(
+                types.ProposalsChanged(self._window.session_id, changed, removed, waiting)
+            )
+        self._told, self._waiting = now, waiting
+
+    def _describe(self, proposal: Proposal) -> types.Proposal:
+        hunks = [
+            types.Hunk(number, hunk.start + 1, plain(old), plain("".join(hunk.lines)), hunk.state)
+            for number, (hunk, old) in enumerate(zip(proposal.hunks, proposal.removed(), strict=True))
+        ]
+        return types.Proposal(
+            id=proposal.id,
+            path=self._window.spell(proposal.path),
+            message_id=proposal.origin.message_id,
+            tool_call_id=proposal.origin.call_id,
+            reasons=list(proposal.origin.reasons),
+            state=proposal.state,
+            old_text=plain(proposal.base.text) if proposal.base else None,
+            new_text=plain(proposal.proposed.text),
+            hunks=hunks,
+        )

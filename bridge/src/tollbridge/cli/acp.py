@@ -1,0 +1,17 @@
+"""`tollbridge acp`."""
+
+import asyncio
+from argparse import Namespace
+
+from tollbridge.chats.records import Outcome
+from tollbridge.cli.main import main
+from tollbridge.home import Home
+
+
+def acp(arguments: Namespace) -> Outcome:
+    if arguments.login:
+        return "failed" if main(["login"]) else "completed"
+    from tollbridge.acp.stdio import serve
+
+    asyncio.run(serve(Home.locate()))
+    return "completed"

@@ -1,0 +1,143 @@
+"""Edits that wait for the person's review while the model goes on as if they were made."""
+
+import asyncio
+from collections.abc import Callable, Collection
+from pathlib import Path
+
+from tollbridge.errors import BridgeError, ToolError
+from tollbridge.workspace.buffers import Buffers, Editor
+from tollbridge.workspace.files import TextFile, check_writable
+from tollbridge.workspace.proposal import HunkState, Origin, Proposal
+
+PLACES_NAMED = 20
+
+
+class Staging(Buffers):
+    def __init__(self, editor: Editor, label: Callable[[Path], str], changed: Callable[[], None]) -> None:
+        """`changed` is called when a proposal changes, and when something starts or stops waiting."""
+        super().__init__(editor)
+        self.proposals: dict[Path, Proposal] = {}  # each file's latest, decided or not
+        self.waiting = False
+        self._label, self._changed = label, changed
+        self._held: dict[Path, Origin] = {}
+        self._notes: list[str] = []
+        self._decided = asyncio.Event()
+        self._turn = asyncio.Lock()
+
+    def hold(self, path: Path, origin: Origin) -> None:
+        """Stage the next save of this file."""
+        self._held[path] = origin
+
+    def will_stage(self, path: Path) -> bool:
+        return path in self._held or self._pending_for(path) is not None
+
+    def pending(self) -> list[Proposal]:
+        return [proposal for proposal in self.proposals.values() if proposal.state == "pending"]
+
+    def read(self, path: Path) -> TextFile | None:
+        if proposal := self._pending_for(path):
+            return proposal.with_applied(proposal.numbers("pending"))
+        return super().read(path)
+
+    async def save(self, path: Path, file: TextFile) -> bool:
+        shown, origin = self.read(path), self._held.pop(path, None)
+        async with self._turn:
+            if self.read(path) != shown:
+                raise ToolError("file_changed", f"{self._label(path)} was reviewed just now. Read it again.")
+            earlier = self._pending_for(path)
+            # An edit that needs no approval is still built on text that does.
+            if not (origin := origin or (earlier and earlier.origin)):
+                return await super().save(path, file)
+            check_writable(path)
+            base = earlier.with_applied() if earlier else shown
+            if file == base:
+                del self.proposals[path]
+            else:
+                self.proposals[path] = Proposal(path, origin, base, file)
+        self._announce()
+        return False
+
+    async def settle(self) -> None:
+        self.waiting = bool(self.pending())
+        try:
+            self._changed()
+            while self.pending():
+                self._decided.clear()
+                await self._decided.wait()
+        finally:
+            self.waiting = False
+            self._changed()
+        await super().settle()
+
+    def take_notes(self) -> list[str]:
+        notes, self._notes = self._notes, []
+        return notes
+
+    def find(self, id: str, hunks: Collection[int] | None) -> Proposal:
+        proposal = next((proposal for proposal in self.proposals.values() if proposal.id == id), None)
+        if proposal is None:
+            raise BridgeError(f"There is no proposal {id}. A later edit may have replaced it.")
+        pending = proposal.numbers("pending")
+        chosen = set(pending if hunks is None else hunks)
+        if not chosen or not chosen <= set(pending):
+            raise BridgeError(f"That part of {self._label(proposal.path)} is not waiting for a decision.")
+        return proposal
+
+    async def decide(self, id: str, hunks: Collection[int] | None, *, accept: bool, note: str = "") -> None:
+        """`hunks` None means all that are pending. A conflict is recorded, not raised."""
+        async with self._turn:
+            proposal = self.find(id, hunks)
+            numbers = proposal.numbers("pending") if hunks is None else sorted(set(hunks))
+            if accept and not await self._apply(proposal, numbers):
+                proposal.conflict = True
+                self._notes.append(
+                    f"{self._label(proposal.path)} changed after you proposed your edit, so what was still "
+                    "pending was NOT applied. Read the file again."
+                )
+            else:
+                self._record(proposal, numbers, "applied" if accept else "rejected", note)
+        self._announce()
+
+    def discard(self) -> None:
+        for proposal in self.pending():
+            self._notes.append(f"Your pending edit of {self._label(proposal.path)} was dropped, NOT applied.")
+        self.proposals.clear()
+        self._announce()
+
+    async def fits(self, proposal: Proposal) -> bool:
+        """Whether the file, with any unsaved text, is still what the proposal was made from."""
+        await self.refresh(proposal.path)
+        try:
+            return super().read(proposal.path) == proposal.with_applied()
+        except ToolError:  # it has become a link, a folder or a binary file
+            return False
+
+    async def _apply(self, proposal: Proposal, numbers: list[int]) -> bool:
+        if not await self.fits(proposal):
+            return False
+        if file := proposal.with_applied(numbers):
+            await super().save(proposal.path, file)
+        proposal.conflict = False
+        return True
+
+    def _record(self, proposal: Proposal, numbers: list[int], state: HunkState, note: str) -> None:
+        for number in numbers:
+            proposal.hunks[number].state = state
+        label = self._label(proposal.path)
+        if len(numbers) == len(proposal.hunks):
+            told = f"The user {state} your proposed edit of {label}."
+        else:
+            places = ", ".join(str(proposal.hunks[number].start + 1) for number in numbers[:PLACES_NAMED])
+            more = " and others" if len(numbers) > PLACES_NAMED else ""
+            told = f"The user {state} the part of your edit of {label} at original line {places}{more}."
+        if state == "rejected":
+            told += " It is NOT in the file. Read the file before you change it again."
+        self._notes.append(f"{told} They say: {note}" if note else told)
+
+    def _pending_for(self, path: Path) -> Proposal | None:
+        proposal = self.proposals.get(path)
+        return proposal if proposal and proposal.state == "pending" else None
+
+    def _announce(self) -> None:
+        self._decided.set()
+        self._changed()
