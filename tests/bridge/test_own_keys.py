@@ -210,7 +210,8 @@ def test_the_list_of_providers_says_where_a_key_is_but_not_what(bridge):
 
 
 def test_the_accounts_name_follows_the_person_and_the_gateway(tmp_path, monkeypatch):
-    monkeypatch.delenv("TOLLBRIDGE_URL", raising=False)
+    for variable in ("TOLLBRIDGE_URL", "TOLLBRIDGE_API_KEY"):
+        monkeypatch.delenv(variable, raising=False)
     home, origin = Home(tmp_path), "https://gateway.example"
     names = [name_of_account(home)]
     home.remember_gateway(origin)
@@ -220,3 +221,7 @@ def test_the_accounts_name_follows_the_person_and_the_gateway(tmp_path, monkeypa
     assert (len(set(names)), names[1]) == (3, names[3])
     forget_person(home, origin)
     assert name_of_account(home) == names[0]
+    for key in ("one", "two", " one\n"):
+        monkeypatch.setenv("TOLLBRIDGE_API_KEY", key)
+        names.append(name_of_account(home))
+    assert (len(set(names)), names[4]) == (5, names[6])

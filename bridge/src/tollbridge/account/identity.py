@@ -1,5 +1,6 @@
 """Who is using the bridge, as far as can be told without the network or the keychain."""
 
+import hashlib
 import os
 from pathlib import Path
 
@@ -12,8 +13,10 @@ NOBODY = "local"
 def name_of_account(home: Home) -> str:
     """The person signed in to the gateway in use. A new login as the same person gives the same name.
 
-    With no sign-in there is one name, so that changing a key in the environment hides no chats.
+    Whose a key in the environment is cannot be told offline, so each such key counts as an account.
     """
+    if key := os.environ.get("TOLLBRIDGE_API_KEY", "").strip():
+        return f"key {hashlib.sha256(os.fsencode(key)).hexdigest()[:16]}"
     origin = origin_of(os.environ.get("TOLLBRIDGE_URL", "").strip() or home.gateway() or "")
     try:
         return f"{_path(home, origin).read_text(encoding='utf-8')} at {origin}" if origin else NOBODY
