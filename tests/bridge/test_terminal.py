@@ -74,7 +74,7 @@ def test_json_mode_prints_the_events_in_order(bridge, provider):
     provider.script(Reply(thinking="Hm.", calls=[ToolCall("list_files")]), Reply("\x9bDone."))
     result = bridge("run", "Go.", "--json")
     assert " ".join(event["type"] for event in result.events()) == (
-        "prefix_started user_message model_asked thinking model_reply tool_proposed tool_result "
-        "model_asked text model_reply turn_ended run_ended"
+        "prefix_started user_message model_asked thinking model_reply usage_updated tool_proposed "
+        "tool_result model_asked text model_reply usage_updated turn_ended run_ended"
     )
     assert result.out.isascii()

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import textwrap
 from collections.abc import Sequence
 from itertools import groupby
 
@@ -25,13 +26,28 @@ def say(text: str, style: str = "", end: str = "\n") -> None:
     Console(stderr=True, soft_wrap=True).print(Styled(harmless(text), style), end=end)
 
 
+def tell(text: str, style: str = "", *, hanging: int = 0) -> None:
+    """Say prose, which on a terminal breaks between words. A long word, such as an address, stays whole."""
+    if sys.stderr.isatty():
+        width = Console(stderr=True).width
+        text = "\n".join(_wrapped(line, width, hanging) for line in harmless(text).split("\n"))
+    say(text, style)
+
+
+def _wrapped(line: str, width: int, hanging: int) -> str:
+    indent = " " * min(len(line) - len(line.lstrip()) + hanging, width // 2)
+    return textwrap.fill(
+        line, width, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
+    )
+
+
 def show_preview(preview: Preview) -> None:
     title = preview.title
     if preview.command:
         folder = "the workspace" if preview.folder in ("", ".") else preview.folder
         limit = f", for at most {preview.seconds:g} s" if preview.seconds else ""
         title += f" in {folder}{limit}, {preview.sandbox}"
-    say(f"* {exact(title)}", "bold")
+    tell(f"* {exact(title)}", "bold", hanging=2)
     if preview.command:
         for number, line in enumerate(preview.command.split("\n")):
             say(f"  {'>' if number else '$'} {exact(line)}", "cyan")
@@ -44,7 +60,7 @@ def show_preview(preview: Preview) -> None:
 def show_plan(steps: list[PlanStep]) -> None:
     for step in steps:
         mark, style = PLAN_MARKS[step.status]
-        say(f"  {mark} {exact(step.text)}", style)
+        tell(f"  {mark} {exact(step.text)}", style, hanging=4)
 
 
 def output_tail(lines: Sequence[str], most: int, earlier: int = 0) -> list[str]:
@@ -92,12 +108,12 @@ class Transcript:
             case PlanUpdated():
                 show_plan(event.steps)
             case Compacted():
-                say("* The chat was compacted. The model goes on from this summary:", "bold")
+                tell("* The chat was compacted. The model goes on from this summary:", "bold", hanging=2)
                 self._show_summary(event.summary)
             case Notice():
-                say(event.text, "yellow")
+                tell(event.text, "yellow")
             case Retrying():
-                say(f"{event.message} (trying again in {event.seconds:.1f} s)", "yellow")
+                tell(f"{event.message} (trying again in {event.seconds:.1f} s)", "yellow")
             case TurnEnded(outcome="limited"):
                 say(f"{event.message} Go on with `tollbridge run --continue PROMPT`.", "yellow")
             case TurnEnded() if event.message:
@@ -119,7 +135,7 @@ def _show_failure(result: ToolResult, *, with_output: bool) -> None:
     output = output if with_output else []
     for line in output_tail([line[:200] for line in output], OUTPUT_LINES):
         say(line, "dim")
-    say(f"! {exact(result.name)}: {verdict}", "yellow")
+    tell(f"! {exact(result.name)}: {verdict}", "yellow", hanging=2)
 
 
 def _cost_line(run: RunEnded) -> str:

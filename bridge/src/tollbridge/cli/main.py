@@ -8,7 +8,7 @@ from importlib import import_module
 
 from tollbridge import __version__
 from tollbridge.cli.escape import harmless
-from tollbridge.cli.options import account, agent
+from tollbridge.cli.options import account, acp, agent, chat, history
 from tollbridge.errors import BridgeError
 
 EXIT_CODES = {"completed": 0, "failed": 1, "limited": 3, "cancelled": 130}
@@ -18,11 +18,11 @@ def build_parser() -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="tollbridge",
         description="A coding agent that works in the current folder, under an approval policy.",
-        epilog="Start with `tollbridge login URL`, or set TOLLBRIDGE_URL and TOLLBRIDGE_API_KEY. "
-        "Other settings are in config.toml in TOLLBRIDGE_HOME.",
+        epilog="Start with `tollbridge`, after `tollbridge login URL` or with TOLLBRIDGE_URL and "
+        "TOLLBRIDGE_API_KEY set. Other settings are in config.toml in TOLLBRIDGE_HOME.",
     )
     parser.add_argument("--version", action="version", version=f"tollbridge {__version__}")
-    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND")
 
     def add(name: str, handler: str, purpose: str) -> argparse.ArgumentParser:
         command = commands.add_parser(name, help=purpose, description=purpose)
@@ -30,12 +30,18 @@ def build_parser() -> argparse.ArgumentParser:
         return command
 
     agent.add_commands(add)
+    history.add_commands(add)
     account.add_commands(add)
+    acp.add_commands(add)
+    chat.add_options(parser)
     return parser
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = build_parser().parse_args(argv)
+    parser = build_parser()
+    arguments = parser.parse_args(argv)
+    if arguments.handler != chat.HANDLER and any(name.startswith(chat.PREFIX) for name in vars(arguments)):
+        parser.error("options before a command are the chat's; put the command's own after it")
     module, function = arguments.handler.split(":")
     try:
         outcome = getattr(import_module(f"tollbridge.cli.{module}"), function)(arguments)

@@ -1,0 +1,1 @@
+"""Bare `tollbridge`: the chat in the terminal."""

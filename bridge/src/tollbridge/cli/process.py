@@ -1,0 +1,34 @@
+"""Running the agent as this process's one job."""
+
+import asyncio
+import gc
+import io
+import signal
+import sys
+import warnings
+from collections.abc import Awaitable
+
+from tollbridge.chats.records import Outcome
+
+
+def run_to_end(work: Awaitable[Outcome]) -> Outcome:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a legacy code page must not end the work
+    # Loading an SDK creates many lasting objects, which the default threshold would scan again and again.
+    gc.set_threshold(50_000)
+    with warnings.catch_warnings():
+        if not sys.warnoptions:
+            warnings.simplefilter("ignore")  # the SDKs' advice is for programmers
+        try:
+            return asyncio.run(_until_terminated(work))
+        except asyncio.CancelledError:
+            return "cancelled"
+
+
+async def _until_terminated(work: Awaitable[Outcome]) -> Outcome:
+    """Treat these signals like Ctrl-C. Commands have their own session, so they would outlive the bridge."""
+    if sys.platform != "win32" and (task := asyncio.current_task()):
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+                asyncio.get_running_loop().add_signal_handler(number, task.cancel)
+    return await work
