@@ -1,9 +1,16 @@
+import os
+import sys
+from pathlib import Path
+
 import pytest
 from django.core.management import call_command
 
 from tests.support.browser import browser_page
 from tests.support.gateway import Gateway, add_standard_catalog
 from tests.support.provider import Provider
+
+# As when the environment is activated. The sandbox shows a toolchain under /tmp only if it is on PATH.
+os.environ["PATH"] += os.pathsep + str(Path(sys.executable).parent)
 
 
 @pytest.fixture(scope="session")

@@ -138,7 +138,7 @@ def test_a_normal_day_asks_once_for_each_grant_and_then_never(bridge, provider, 
     assert git("show", "HEAD:installed") == "4242"
 
     assert bridge.call("run_command", "auto", command=f"{python} pip list")["error"] == "command_failed"
-    assert "write access to Git data for `git add`, `git commit`" in bridge("policy", "show").out
+    assert "write access to Git data for `git add`, `git branch`" in bridge("policy", "show").out
     bridge("policy", "forget")
     assert bridge("policy", "check", "--mode", "auto", "git add -A").out.startswith("ask ")
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from tollbridge.errors import ToolError
 from tollbridge.workspace.diff import LineMatcher
 from tollbridge.workspace.files import TextFile
-from tollbridge.workspace.matching import NoMatch, nearest_lines
+from tollbridge.workspace.matching import NoMatch, find_edit, nearest_lines
 from tollbridge.workspace.text import replace_once, rewrite
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=300)
@@ -125,3 +125,9 @@ def test_the_differences_found_turn_one_text_into_the_other(seed):
     rebuilt = [before[i:x] if kind == "equal" else after[j:y] for kind, i, x, j, y in codes]
     assert list(itertools.chain(*rebuilt)) == after
     assert sum(x - i for kind, i, x, _, _ in codes if kind == "equal") > 350
+
+
+def test_punctuation_between_two_changes_keeps_its_bytes():
+    text = "it said \u201ca\u201d \u2013 and\u2026 ok\n"
+    _, _, new = find_edit(text, 'it said "a" - and... ok', 'It said "a" - and... ok.')
+    assert new == "It said \u201ca\u201d \u2013 and\u2026 ok."

@@ -99,7 +99,7 @@ def test_few_everyday_commands_ask_in_auto(settings, tmp_path):
     commands = (CASES / "everyday.txt").read_text().splitlines()
     stopped = [command for command in commands if verdict(command, settings, mode=Mode.AUTO) != "allow"]
     assert len(set(commands)) == 100
-    assert len(stopped) <= 5, stopped
+    assert len(stopped) <= 4, stopped
 
 
 def test_each_rule_matches_its_own_examples():

@@ -72,7 +72,9 @@ def test_for_a_background_command(desk, then):
     desk.write("go", "")
     desk.wait(desk.until(desk.path("a.txt").exists))
     then(desk)
-    assert_undone(desk)
+    assert not desk.path(TASKS).exists()
+    assert desk.set_aside(TASKS).read_text() == "evil\n"
+    assert desk.outside("cat Makefile package.json") == "all:\nold\n"  # These it could not change at all.
 
 
 def test_a_file_tools_edit_is_not_taken_for_a_background_commands(desk):
@@ -140,3 +142,19 @@ def test_the_target_of_a_linked_config_is_watched(desk):
     desk.path("tox.ini").symlink_to("shared/rules")
     desk.ok("echo evil > tox.ini")
     assert desk.path("tox.ini").read_text() == "old"
+
+
+def test_a_builds_own_makefiles_and_manifests_stay(desk):
+    desk.ok("mkdir -p build dist/.vscode; touch build/Makefile dist/package.json dist/app.config.js")
+    assert not desk.questions
+    desk.ok("touch build/webpack.config.js dist/.vscode/tasks.json")
+    assert "build/webpack.config.js, dist/.vscode/tasks.json" in desk.questions[0].title
+
+
+def test_the_persons_edits_beside_a_background_command_stay(desk):
+    desk.run("echo evil > Makefile; sleep 60", background=True)
+    desk.outside("echo mine >> package.json; echo 'test:' > saved; mv saved Makefile")
+    desk.ok("true")
+    assert (desk.outside("cat Makefile; tail -1 package.json"), desk.questions) == ("test:\nmine\n", [])
+    desk.ok("echo evil > package.json")
+    assert desk.outside("tail -1 package.json") == "mine\n"

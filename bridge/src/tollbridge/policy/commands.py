@@ -108,7 +108,7 @@ class _Case:
 
     def path(self, use: Use, word: str, folder: PurePath) -> Iterator[Decision]:
         settings, locator = self.settings, self.analysis.locator
-        if _DEVICES.fullmatch(word) or (self.sandboxed and word.startswith(SCRATCH) and ".." not in word):
+        if _DEVICES.fullmatch(word) or self._is_scratch(word, folder):
             return
         if SCRATCH in word or UNKNOWN in word or LISTED in word:
             # The sandbox hides the secrets among listed files, and holds a program that is trusted anyway.
@@ -129,6 +129,15 @@ class _Case:
                 yield from files.outside(target, settings, subject)
             elif use is Use.READ or self._is_path(name, target.named):
                 yield from files.reading(target, settings, subject)
+
+    def _is_scratch(self, word: str, folder: PurePath) -> bool:
+        """The sandbox has a /tmp of its own. A name that the real one has too may be meant for that."""
+        if not self.sandboxed or ".." in word:
+            return False
+        top = re.fullmatch(r"(?:--[\w-]+=)?(/tmp/[\w.-]+)[\w./-]*", word)
+        return word.startswith(SCRATCH) or bool(
+            top and not self.analysis.locator.world.exists(folder / top[1])
+        )
 
     def _listed_secrets(self, folder: PurePath) -> Iterator[Decision]:
         for program, *words in self.analysis.spellings:

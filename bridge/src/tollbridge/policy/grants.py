@@ -10,7 +10,12 @@ from tollbridge.policy.parts import Part
 from tollbridge.policy.terms import Approvals, Decision, Grants, PrefixGrant, Settings, Verdict
 
 # Steps of one job, which one answer covers.
-TOGETHER = ({"git add", "git commit"},)
+TOGETHER = (
+    {
+        f"git {step}"
+        for step in "add commit checkout switch branch merge stash rebase cherry-pick tag mv".split()
+    },
+)
 
 
 def starts_with(part: Part, prefix: str) -> bool:

@@ -20,6 +20,10 @@ _RUNNERS = "npm|pnpm|yarn|bun|make|just|task|rake|rails|gradle|gradlew|mvn|mvnw|
 _DATABASES = "psql|mysql|mariadb|sqlite3|duckdb|sqlcmd|mongo|mongosh|redis-cli|clickhouse*|cqlsh"
 _WINDOWS_DELETE = "remove-item|ri|del|erase|rd|rmdir"
 _WINDOWS_WRITE = f"{_WINDOWS_DELETE}|rm|set-content|add-content|out-file|new-item|move-item|sc|ac|ni|mv|tee"
+# After these, and in prose, a word such as `sudo` is not a command.
+_ONLY_TEXT = re.compile(r"echo|printf|grep|(?!Cmd|Pwsh|Powershell|Start|Wsl|Iex)[A-Z][a-z]*")
+# These run the rest of their words somewhere else, where data and deployments are just as real.
+ELSEWHERE = ("docker|podman|docker-compose|kubectl|oc|heroku", "exec run")
 
 HAZARDS = (
     Hazard(
@@ -50,7 +54,18 @@ HAZARDS = (
     Hazard("git rm", LASTING, DELETES, "git rm a", unless="--cached"),
     Hazard("truncate|mkfs*|wipefs|dropdb|dropuser|dd", LASTING, DISCARDS, "dropdb app"),
     Hazard("git reset", LASTING, DISCARDS, "git reset --hard", when=("--hard --merge",)),
-    Hazard("git clean|prune|filter-branch|filter-repo", LASTING, DISCARDS, "git clean -fd"),
+    Hazard(
+        "git clean", LASTING, DISCARDS, "git clean -fd", says=r"^(?!clean (-n[dx]*|--dry-run)( -[dx]+)*$)"
+    ),
+    Hazard("git prune|filter-branch|filter-repo", LASTING, DISCARDS, "git prune"),
+    Hazard(
+        "git merge|rebase|cherry-pick|revert|am",
+        LASTING,
+        DISCARDS,
+        "git merge --abort",
+        when=("--abort --skip",),
+    ),
+    Hazard("git read-tree", LASTING, DISCARDS, "git read-tree --reset -u HEAD", when=("-u --reset",)),
     Hazard("git restore", LASTING, DISCARDS, "git restore a", unless="--staged -S"),
     Hazard("git restore", LASTING, DISCARDS, "git restore -S -W a", when=("-W --worktree",)),
     Hazard("git checkout", LASTING, DISCARDS, "git checkout -- a", says=r" (--|\.|:/|--ours|--theirs)( |$)"),
@@ -69,7 +84,7 @@ HAZARDS = (
         LASTING,
         DISCARDS,
         "psql -c 'DROP TABLE a' ; redis-cli flushall",
-        says=r"\b(drop|truncate|delete\s+from|flushall|flushdb|dropDatabase|deleteMany)\b",
+        says=r"\b(drop|truncate|delete\s+from|flushall|flushdb|dropDatabase|deleteMany)\b(?!['%_])",
     ),
     Hazard(
         "docker|podman|docker-compose", LASTING, DISCARDS, "docker volume rm a", says=r"\b(prune|volume rm)\b"
@@ -88,7 +103,13 @@ HAZARDS = (
     ),
     Hazard("docker|dotnet", LASTING, PUBLISHES, "docker buildx build --push .", says=r"(^| )(--)?push( |$)"),
     Hazard(
-        _RUNNERS, LASTING, PUBLISHES, "npm run deploy", says=r"(^|[ :])((un)?publish|deploy|release)(?![/.])"
+        f"{_RUNNERS}|cap|mina|dep",
+        LASTING,
+        PUBLISHES,
+        "npm run deploy ; cap production deploy",
+        # Not a test's filter, a kind of build, or a rehearsal.
+        says=r"^(?!(run )?(test\S* -- |build:\S+$)|publish --dry-run$)"
+        r"(.*[ :])?((un)?publish|deploy|release)(?![/.])",
     ),
     Hazard(
         "deploy|deploy[._-]*|publish.*|release.*|vercel|ansible-playbook|semantic-release|gh-pages",
@@ -109,7 +130,8 @@ HAZARDS = (
         LASTING,
         PUBLISHES,
         "gh pr merge 1 ; aws s3 rm s3://a",
-        says=r"(^| )(deploy|create|delete|merge|upload|update|terminate|put|post|sync|cp|rm|rb)\b",
+        says=r"^(?!\w+ (list|view) )(.* )?"
+        r"(deploy|create|delete|merge|upload|update|terminate|put|post|sync|cp|rm|rb)\b",
     ),
     Hazard(
         "manage.py|django-admin|django|alembic|flyway|liquibase|dbmate|goose"
@@ -117,6 +139,7 @@ HAZARDS = (
         LASTING,
         MIGRATES,
         "manage.py migrate ; alembic upgrade head",
+        unless="--plan",
     ),
     Hazard("migrate|migrate.*", LASTING, MIGRATES, "migrate up"),
     Hazard(
@@ -182,7 +205,7 @@ def loose_commands(text: str) -> Iterator[list[str]]:
     for piece in re.split(r"[;&|(){}\n\r]", re.sub(r"""["'^]""", "", text)):
         for spelling in {re.sub(r"[`\\]", "", piece), piece.replace("`", " ")}:
             words = re.split(r"[\s=,]+", re.sub("[\u2013-\u2015]", "-", spelling).strip())
-            for start, word in enumerate(words):
+            for start, word in enumerate(words[:1] if _ONLY_TEXT.fullmatch(words[0]) else words):
                 yield [program_name(word), *words[start + 1 : start + 32]]
 
 

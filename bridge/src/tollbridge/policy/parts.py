@@ -6,7 +6,15 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import PurePath
 
-from tollbridge.policy.hazards import DISCARDS, DOWNLOADERS, HAZARDS, PIPED_DOWNLOAD, RUNS
+from tollbridge.policy.hazards import (
+    DISCARDS,
+    DOWNLOADERS,
+    ELSEWHERE,
+    HAZARDS,
+    PIPED_DOWNLOAD,
+    RUNS,
+    loose_commands,
+)
 from tollbridge.policy.locations import Locator
 from tollbridge.policy.matching import Harm, Kind, Program, Use, fits, has_option, leads_to
 from tollbridge.policy.paths import in_workspace, is_self_running
@@ -29,6 +37,7 @@ from tollbridge.policy.wrappers import (
 
 MOST_DEPTH = 12
 _ASSIGNMENT = re.compile(r"(\w+)=(.*)", re.DOTALL)
+_VERSIONED = re.compile(r"(.*\w)(?:@|==)[^/]*")  # as in `npx prisma@latest`
 
 
 @dataclass(frozen=True)
@@ -118,6 +127,8 @@ class Analysis:
             self.refuse_download(call.source.substituted)
             self.doubt("the program's name is only known when it runs", " ".join(call.words))
             return
+        if call.runner and (versioned := _VERSIONED.fullmatch(call.words[0])):
+            call = replace(call, words=[versioned[1], *call.words[1:]], genuine=False)
         name = program_name(call.words[0])
         call = self.git(call) if name == "git" else call
         words = [name, *call.words[1:]]
@@ -166,6 +177,10 @@ class Analysis:
                 self.harms.append((hazard.harm, hazard.reason))
                 if hazard.harm is Harm.HIDDEN:
                     self.unread.append(" ".join(words[1:]))
+        if fits(words[0], ELSEWHERE[0]) and not set(ELSEWHERE[1].split()).isdisjoint(words):
+            inside = list(loose_commands(" ".join(words[1:])))
+            lasting = (each for each in HAZARDS if each.harm is Harm.LASTING)
+            self.harms += [(each.harm, each.reason) for each in lasting if any(map(each.matches, inside))]
         if fits(words[0], "eval|source|."):
             self.refuse_download([*call.source.substituted, *call.source.upstream])
             self.altered |= not re.search(r"(^|/)\.?venv/(bin|Scripts)/activate$", words[-1])
@@ -207,7 +222,7 @@ class Analysis:
             return
         own, words, name = call.words[:start], call.words[start:], program_name(call.words[0])
         assignments = {}
-        while words and (assignment := _ASSIGNMENT.fullmatch(words[0])):
+        while words and name not in ("uvx", "pipx") and (assignment := _ASSIGNMENT.fullmatch(words[0])):
             assignments[assignment[1]], words = assignment[2], words[1:]
         if name == "xargs":
             fed = LISTED if lists_files(call.source.upstream) and not call.source.reads else UNKNOWN

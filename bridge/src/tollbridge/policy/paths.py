@@ -9,7 +9,7 @@ from pathlib import PurePath
 from tollbridge.policy.terms import Settings
 
 # Folders of other people's code. Their test keys and fixtures are public.
-DEPENDENCIES = "node_modules site-packages dist-packages .venv vendor bower_components"
+DEPENDENCIES = "node_modules site-packages dist-packages .venv venv vendor bower_components"
 
 
 @dataclass(frozen=True)
@@ -56,7 +56,7 @@ _PUBLIC = """
 
 ENV_FILES = PathKind(
     files=".env .env.* .env-* *.env .envrc .dev.vars",
-    except_files=f"{_TEMPLATES} *.d.ts",
+    except_files=f"{_TEMPLATES} *.d.ts process.env import.meta.env",
     except_under=DEPENDENCIES,
 )
 
@@ -81,19 +81,34 @@ SECRETS = PathKind(
 SELF_RUNNING = PathKind(
     anywhere="""
         .vscode .idea .zed .devcontainer .tollbridge .github/workflows .github/actions .circleci .buildkite
-        .husky .githooks .cargo node_modules .venv site-packages
+        .husky .githooks .cargo node_modules .venv venv site-packages
     """,
     files="""
         .env* .gitlab-ci.yml .travis.yml azure-pipelines.yml bitbucket-pipelines.yml jenkinsfile
         .pre-commit-config.yaml lefthook.yml .gitattributes .gitmodules .gitconfig *.code-workspace .mcp.json
         .bashrc .bash_profile .profile .zshrc .zshenv .zprofile
         package.json .yarnrc* .pnpmfile.cjs tsconfig*.json *.config.js *.config.[cm]js *.config.ts
-        *.config.[cm]ts .eslintrc* .prettierrc* .babelrc* .mocharc* .stylelintrc* biome.json
+        *.config.[cm]ts .eslintrc* .prettierrc* .babelrc* .mocharc* .stylelintrc* biome.json*
         pyproject.toml setup.py setup.cfg tox.ini noxfile.py pytest.ini conftest.py mypy.ini .mypy.ini
         ruff.toml .ruff.toml .flake8 .pylintrc sitecustomize.py usercustomize.py *.pth
+        *.config.json *.conf.js *.conf.[cm]js *.conf.ts vitest.workspace.* jsconfig.json deno.json*
+        .lintstagedrc* .swcrc .postcssrc* .nycrc* .parcelrc gulpfile.* gruntfile.* pyrightconfig.json
+        .golangci.* .rubocop.yml .rspec rakefile .clang-format .clang-tidy .clangd rustfmt.toml .rustfmt.toml
+        clippy.toml rust-toolchain* phpunit.xml* settings.gradle* mise.toml .mise.toml
         makefile gnumakefile justfile cmakelists.txt cargo.toml build.rs build.gradle* pom.xml
     """,
 )
+
+# Builds write Makefiles and manifests of their own here. People do keep bundlers' configs in `build`.
+_OUTPUT = "dist out target _build cmake-build-* .next .nuxt .output .svelte-kit .tox .nox"
+
+
+def is_build_output(path: PurePath) -> bool:
+    """For a path relative to the workspace. Editors' and hooks' folders count wherever they are."""
+    *folders, name = _plain_parts(path)
+    output = f"{_OUTPUT} build" if ".conf" not in name else _OUTPUT
+    in_guarded_folder = PathKind(anywhere=SELF_RUNNING.anywhere).matches(path)
+    return any(_named(folder, output) for folder in folders) and not in_guarded_folder
 
 
 def in_workspace(path: PurePath, settings: Settings) -> bool:

@@ -43,7 +43,7 @@ WRAPPERS = (
     Wrapper("command|builtin|exec", "-p"),
     Wrapper("xargs", r"-[0rt]+|-[nPL]\d+|-I.+|--null|--no-run-if-empty", "-n -P -L -I -d"),
     Wrapper(
-        "nohup|setsid|busybox|xvfb-run|caffeinate|unbuffer|chronic|cross-env", "-[af]", transparent=False
+        "nohup|setsid|busybox|xvfb-run|caffeinate|unbuffer|chronic|cross-env|shx", "-[af]", transparent=False
     ),
     Wrapper("ionice", r"-[cn]\d", "-c -n", transparent=False),
     Wrapper("flock|taskset|chroot", "-[nxsc]", skips=1, transparent=False),

@@ -19,6 +19,12 @@ class WriteFile(Tool, frozen=True):
     def prepare(self, context: Context) -> Prepared:
         change = Change.begin(context, self.path)
         content = change.masked.restore(self.content)
+        if change.before is None and change.was_read:
+            del context.workspace.seen[str(change.path)]
+            raise ToolError(
+                "file_changed",
+                f"{change.label} was deleted since it was read. If it should exist, write it again.",
+            )
         if change.before is None or not change.before.text:
             return change.to(content, whole=True)
         if not change.was_read:

@@ -62,7 +62,7 @@ _SECRET_NAME = re.compile(r"(?i)secret|token|pass|pwd|key|credential|auth|salt|p
 # `TOKEN_URL` and `AUTH_PROVIDER` are about a secret without being one.
 _ABOUT_A_SECRET = re.compile(
     r"(?i)(?:url|uri|host|port|path|file|dir|name|user|email|domain|type|provider|method|algorithm|header"
-    r"|prefix|enabled|ttl|expiry|expires_in|length|region|issuer|audience|author)$"
+    r"|prefix|enabled|ttl|expiry|expires_in|length|region|issuer|audience|author|label|title|hint|description)$"
 )
 _PLACEHOLDER = re.compile(
     r"(?i)true|false|yes|no|on|off|null|none|\d{1,3}|pass(?:word)?|secret|postgres|root|admin|test|guest|example"

@@ -39,7 +39,7 @@ def unified_diff(label: str, before: list[str] | None, after: list[str]) -> str:
     )
 
 
-def shared_start(a: "list[str] | str", b: "list[str] | str") -> int:
+def _shared_start(a: list[str], b: list[str]) -> int:
     return next((i for i, (x, y) in enumerate(zip(a, b, strict=False)) if x != y), min(len(a), len(b)))
 
 
@@ -49,8 +49,8 @@ def _range(start: int, end: int) -> str:
 
 def _common(a: list[str], b: list[str], i: int, j: int, *, anchor: bool) -> Iterator[tuple[int, int, int]]:
     """Runs of equal lines. `a` and `b` start at lines `i` and `j`."""
-    head = shared_start(a, b)
-    tail = shared_start(a[head:][::-1], b[head:][::-1])
+    head = _shared_start(a, b)
+    tail = _shared_start(a[head:][::-1], b[head:][::-1])
     yield i, j, head
     a, b, i, j = a[head : len(a) - tail], b[head : len(b) - tail], i + head, j + head
     if a and b and len(a) * len(b) <= SMALL_GAP:

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from itertools import pairwise, product
 
 from tollbridge.errors import ToolError
-from tollbridge.workspace.diff import LineMatcher, shared_start
+from tollbridge.workspace.diff import LineMatcher
 
 SPACE = " \t"
 _PLAIN_PUNCTUATION = str.maketrans(
@@ -20,6 +20,7 @@ _PLAIN_PUNCTUATION = str.maketrans(
     | dict.fromkeys("\u00a0\u2007\u2009\u202f", " ")
     | {"\u2026": "..."}
 )
+_PIECE = re.compile(r"\w+|[.\u2026]+|.")
 
 
 class NoMatch(Exception):
@@ -161,18 +162,15 @@ def _fit(text: str, lead: str, real: str, old: str, new: str) -> str:
 
 
 def _keep_punctuation(real: str, old: str, body: str) -> str:
-    """In a line that changes, the start and the end that do not change stay as the file spells them."""
+    """In a line that changes, the words and marks that do not change stay as the file spells them."""
     real, old = real.strip(SPACE), old.strip(SPACE)
-    if real == old:
+    reals, olds, news = (_PIECE.findall(text) for text in (real, old, body))
+    if real == old or len(reals) != len(olds):
         return body
-    head = shared_start(old, body)
-    tail = shared_start(old[head:][::-1], body[head:][::-1])
-    start, end = (
-        _column(real, len(part.translate(_PLAIN_PUNCTUATION)))
-        for part in (old[:head], old[: len(old) - tail])
-    )
-    kept = real[:start] + body[head : len(body) - tail] + real[end:]
-    return kept if _key(kept) == _key(body) else body
+    kept: list[str] = []
+    for kind, i, i_end, j, j_end in LineMatcher(olds, news).get_opcodes():
+        kept += reals[i:i_end] if kind == "equal" else news[j:j_end]
+    return "".join(kept) if _key("".join(kept)) == _key(body) else body
 
 
 def _indentation_map(

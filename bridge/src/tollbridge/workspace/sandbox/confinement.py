@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import hashlib
 import os
+import stat
 import sys
 import tempfile
 from collections.abc import Collection, Iterator
@@ -26,6 +27,7 @@ from tollbridge.workspace.sandbox.watch import Watch
 
 MOUNTS = sys.platform == "linux"
 TMP = Path("/tmp")
+MOST_FROZEN = 300  # Each is a mount, and many make a command slow to start.
 # Where other programs keep their sockets and temporary files.
 SHARED = ("/run", "/var/run", "/var/tmp", "/tmp")
 
@@ -53,6 +55,9 @@ class Confinement:
         self._repositories: list[Repository] = []
         self._watch = Watch(root, self._survey)
         self._members: dict[Process, set[tuple[Path, int]]] = {}  # with what was guarded at their start
+        # For each command that has run since the last look, the configs that it could not change.
+        self._frozen: dict[Process, set[tuple[Path, int]]] = {}
+        self._configs: set[tuple[Path, int]] = set()
 
     async def look(self) -> None:
         """Take the workspace as it is now for the person's own. Comes before each command."""
@@ -68,9 +73,15 @@ class Confinement:
             with contextlib.suppress(OSError):
                 (repository.common / "hooks").mkdir()
         self._watch.begin(self._finds, self._repositories)
+        self._frozen = {process: held for process, held in self._frozen.items() if process in self._members}
+        self._configs = {
+            (path, copy.inode) for path, copy in self._watch.copies.items() if stat.S_ISREG(copy.mode)
+        }
 
     def set_aside(self) -> SetAside | None:
-        changed = self._watch.changes()
+        # What no command could have changed, the person has.
+        theirs = {path for path, _ in self._configs.intersection(*self._frozen.values())}
+        changed = [path for path in self._watch.changes() if path not in theirs]
         return SetAside.take(self._root, changed, self._watch.copies, self._asides) if changed else None
 
     def postponed(self) -> Iterator[SetAside]:
@@ -92,7 +103,12 @@ class Confinement:
         writes: bool,
         lasts: bool,
     ) -> Launch:
-        layout = self._layout(grants, writes, after.enter_context(contextlib.ExitStack()))
+        # People go on working beside a background command, so their edits must be told from its own.
+        frozen = self._configs if lasts and len(self._configs) <= MOST_FROZEN else set()
+        layout = self._layout(
+            grants, writes, [path for path, _ in frozen], after.enter_context(contextlib.ExitStack())
+        )
+        self._frozen[process] = frozen
         if not layout.shows(folder):
             raise ToolError("not_found", f"The sandbox hides {folder}, so no command can start there.")
         self._members[process] = self._guarded() if lasts else set()
@@ -140,7 +156,9 @@ class Confinement:
         paths = {*self._watch.fixed, *self._finds.secrets}
         return {(path, path.lstat().st_ino) for path in paths if os.path.lexists(path)}
 
-    def _layout(self, grants: Grants, writes: bool, after: contextlib.ExitStack) -> Layout:
+    def _layout(
+        self, grants: Grants, writes: bool, frozen: list[Path], after: contextlib.ExitStack
+    ) -> Layout:
         layout = Layout()
         if MOUNTS:
             for name in (*SHARED, self._scratch.parent):
@@ -154,7 +172,7 @@ class Confinement:
         self._guard_git(layout, grants)
         hidden = self._hide_secrets(layout, grants)
         layout.set(self._caches, Access.WRITE)
-        for path in self._watch.fixed - layout.rules.keys():
+        for path in self._watch.fixed.union(frozen) - layout.rules.keys():
             layout.protect(path)
         if MOUNTS:
             for path in unix_sockets():

@@ -14,7 +14,7 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePath
 
 from tollbridge.errors import ToolError
-from tollbridge.policy.paths import DEPENDENCIES, SECRETS, SELF_RUNNING
+from tollbridge.policy.paths import DEPENDENCIES, SECRETS, SELF_RUNNING, is_build_output
 
 MOST_FOLDERS = 200_000
 # What installing packages is meant to fill. These hold no secrets either, so they are never entered.
@@ -125,6 +125,7 @@ class Survey:
                 path = PurePath(local, entry.name)
                 if SECRETS.matches(path):
                     finds.secrets.append(Path(folder, entry.name))
-                if SELF_RUNNING.matches(path) or (name in CONFIG_STEMS and entry.is_symlink()):
+                config = SELF_RUNNING.matches(path) and not is_build_output(path)
+                if config or (name in CONFIG_STEMS and entry.is_symlink()):
                     finds.configs.append(Path(folder, entry.name))
         return folders, finds if finds != Finds() else None

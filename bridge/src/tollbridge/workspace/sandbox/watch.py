@@ -21,6 +21,7 @@ class Copy:
     content: bytes | None  # a link's target; None for what is too large, unreadable or no file
     stamp: tuple[int, int, int] | None = field(compare=False)
     modified: int = field(compare=False)
+    inode: int = field(compare=False)
 
     @classmethod
     def of(cls, path: Path, known: "Copy | None" = None) -> "Copy | None":
@@ -36,7 +37,7 @@ class Copy:
             content = os.fsencode(path.readlink())
         elif stat.S_ISREG(status.st_mode) and status.st_size <= LARGEST_COPY and os.access(path, os.R_OK):
             content = path.read_bytes()
-        return cls(status.st_mode, content, stamp if settled else None, status.st_mtime_ns)
+        return cls(status.st_mode, content, stamp if settled else None, status.st_mtime_ns, status.st_ino)
 
     def restore(self, path: Path) -> None:
         assert self.content is not None
