@@ -8,7 +8,11 @@ from django.core.management import call_command
 from tests.support.browser import browser_page
 from tests.support.gateway import Gateway, add_standard_catalog
 from tests.support.provider import Provider
+from tollbridge.models.providers import presets
 
+# With a developer's own key in the environment, a test that lists models would ask that provider.
+for name in ("OLLAMA_HOST", *(name for preset in presets().values() for name in preset.key_variables)):
+    os.environ.pop(name, None)
 # As when the environment is activated. The sandbox shows a toolchain under /tmp only if it is on PATH.
 os.environ["PATH"] += os.pathsep + str(Path(sys.executable).parent)
 

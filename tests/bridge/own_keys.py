@@ -18,11 +18,7 @@ from tollbridge.tools.registry import tool_schemas
 KEY = "a-key-of-my-own-4711"
 
 
-def without_real_keys(bridge):
-    """With a developer's own key in the environment, `models` would ask that provider."""
-    for preset in presets().values():
-        for variable in preset.key_variables:
-            bridge.env.pop(variable, None)
+def unconfigured(bridge):
     configure(bridge, "")
     return bridge
 

@@ -5,7 +5,7 @@ import socket
 
 import pytest
 
-from tests.bridge.own_keys import KEY, configure, list_server, without_real_keys
+from tests.bridge.own_keys import KEY, configure, list_server, unconfigured
 from tests.support.provider import Provider, Reply, ToolCall
 from tollbridge.account import name_of_account
 from tollbridge.account.identity import forget_person, remember_person
@@ -14,7 +14,7 @@ from tollbridge.home import Home
 
 @pytest.fixture
 def bridge(bridge):
-    return without_real_keys(bridge)
+    return unconfigured(bridge)
 
 
 def use_groq(bridge, url):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.bridge.own_keys import KEY, ask, configure, endpoint_of, preset_endpoint, without_real_keys
+from tests.bridge.own_keys import KEY, ask, configure, endpoint_of, preset_endpoint, unconfigured
 from tests.support.provider import FORMATS, Reply, ToolCall
 from tests.support.wire import sse
 from tollbridge.account.gateway import Gateway, GatewayModel
@@ -26,7 +26,7 @@ THINKING_FIELDS = ("reasoning", "reasoning_effort", "thinking", "output_config")
 
 @pytest.fixture
 def bridge(bridge):
-    return without_real_keys(bridge)
+    return unconfigured(bridge)
 
 
 def alias(provider, wire, vendor="custom", family="some-model", thinking="none", efforts=()):
