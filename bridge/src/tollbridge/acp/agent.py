@@ -70,7 +70,7 @@ class Agent:
 
     @request
     async def initialize(
-        self, client_capabilities: schema.ClientCapabilities | None = None, **rest: Any
+        self, /, client_capabilities: schema.ClientCapabilities | None = None, **rest: Any
     ) -> schema.InitializeResponse:
         self.client.can = can = client_capabilities or schema.ClientCapabilities()
         self.client.extended = read_meta(rest, types.ClientMeta) if types.META in rest else None
@@ -90,7 +90,7 @@ class Agent:
         )
 
     @request
-    async def authenticate(self, method_id: str, **_: Any) -> None:
+    async def authenticate(self, /, method_id: str, **_: Any) -> None:
         if method_id != "browser":
             raise BridgeError(f"There is no way to sign in called {method_id!r}. Use 'browser'.")
         await self._extensions.change_account(
@@ -98,35 +98,35 @@ class Agent:
         )
 
     @request
-    async def logout(self, **_: Any) -> None:
+    async def logout(self, /, **_: Any) -> None:
         if problem := await self._extensions.change_account(account.sign_out(self._home, None)):
             raise BridgeError(problem)
 
     @request
-    async def new_session(self, cwd: str, **rest: Any) -> schema.NewSessionResponse:
+    async def new_session(self, /, cwd: str, **rest: Any) -> schema.NewSessionResponse:
         conversation = await self._all.open(cwd, read_meta(rest, types.SessionMeta))
         return schema.NewSessionResponse(
             session_id=conversation.window.session_id, **_opened(conversation, rest)
         )
 
     @request
-    async def load_session(self, cwd: str, session_id: str, **rest: Any) -> schema.LoadSessionResponse:
+    async def load_session(self, /, cwd: str, session_id: str, **rest: Any) -> schema.LoadSessionResponse:
         conversation = await self._all.open(cwd, read_meta(rest, types.SessionMeta), session_id)
         conversation.updates.replay(conversation.session.chat.records)
         return schema.LoadSessionResponse(**_opened(conversation, rest))
 
     @request
-    async def resume_session(self, cwd: str, session_id: str, **rest: Any) -> schema.ResumeSessionResponse:
+    async def resume_session(self, /, cwd: str, session_id: str, **rest: Any) -> schema.ResumeSessionResponse:
         conversation = await self._all.open(cwd, read_meta(rest, types.SessionMeta), session_id)
         return schema.ResumeSessionResponse(**_opened(conversation, rest))
 
     @request
-    async def close_session(self, session_id: str, **_: Any) -> None:
+    async def close_session(self, /, session_id: str, **_: Any) -> None:
         await self._all.close(session_id)
 
     @request
     async def list_sessions(
-        self, cwd: str | None = None, cursor: str | None = None, **_: Any
+        self, /, cwd: str | None = None, cursor: str | None = None, **_: Any
     ) -> schema.ListSessionsResponse:
         if cursor and not (cursor.isdecimal() and len(cursor) < 10):
             raise BridgeError("That cursor did not come from this list.")
@@ -142,19 +142,19 @@ class Agent:
         return schema.ListSessionsResponse(sessions=sessions, next_cursor=more)
 
     @request
-    async def set_session_mode(self, session_id: str, mode_id: str, **_: Any) -> None:
+    async def set_session_mode(self, /, session_id: str, mode_id: str, **_: Any) -> None:
         await self._all[session_id].set_option("mode", mode_id)
 
     @request
     async def set_config_option(
-        self, session_id: str, config_id: str, value: str | bool, **_: Any
+        self, /, session_id: str, config_id: str, value: str | bool, **_: Any
     ) -> schema.SetSessionConfigOptionResponse:
         conversation = self._all[session_id]
         await conversation.set_option(config_id, str(value))
         return schema.SetSessionConfigOptionResponse(config_options=[*conversation.config_options()])
 
     @request
-    async def prompt(self, session_id: str, prompt: Sequence[object], **_: Any) -> schema.PromptResponse:
+    async def prompt(self, /, session_id: str, prompt: Sequence[object], **_: Any) -> schema.PromptResponse:
         conversation = self._all[session_id]
         text = prompt_text(prompt, conversation.window, conversation.session.policy)
         return schema.PromptResponse(stop_reason=await conversation.prompt(text))

@@ -122,7 +122,7 @@ class Conversation:
         else:
             # The command asks the person to confirm bypass, which a client may select by itself.
             said = await run_slash(self.session, f"/mode {value}")
-            if self.session.policy.mode != value:
+            if self.session.policy.mode != value.strip().lower():
                 raise BridgeError(said)
         self.sync()
 
@@ -214,6 +214,7 @@ class Conversation:
         if isinstance(event, ToolProposed):
             self._call = event
             self.session.editing = Path(event.preview.path) if event.preview.path else None
+            self.session.files.held.clear()  # in case an earlier call failed before it could save
         elif isinstance(event, TurnEnded):
             self._ending = event
         self.updates.show(event)
@@ -225,7 +226,7 @@ class Conversation:
             message = self.session.history.messages()[-1]
             origin = Origin(message.id, self.updates.call_id(call.call_id), question.reasons)
             # The call goes ahead, but only as far as a proposal. The person answers that instead.
-            self.session.files.hold(Path(question.preview.path), origin)
+            self.session.files.held[Path(question.preview.path)] = origin
             return Answer(Choice.ONCE)
         return await permissions.ask(self.window, self.updates, question, call)
 

@@ -2,7 +2,7 @@
 
 from tollbridge.acp import types
 from tollbridge.acp.client import Window
-from tollbridge.workspace.proposal import Proposal
+from tollbridge.workspace.proposal import Proposal, State
 from tollbridge.workspace.staging import Staging
 from tollbridge.workspace.text import plain
 
@@ -10,7 +10,7 @@ from tollbridge.workspace.text import plain
 class ProposalList:
     def __init__(self, window: Window) -> None:
         self._window = window
-        self._told: dict[str, tuple[str, ...]] = {}
+        self._told: dict[str, tuple[State, ...]] = {}
         self._waiting = False
         self.files = Staging(window, window.label, self._announce)
 

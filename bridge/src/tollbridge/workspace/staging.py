@@ -17,19 +17,15 @@ class Staging(Buffers):
         """`changed` is called when a proposal changes, and when something starts or stops waiting."""
         super().__init__(editor)
         self.proposals: dict[Path, Proposal] = {}  # each file's latest, decided or not
+        self.held: dict[Path, Origin] = {}  # files whose next save is staged
         self.waiting = False
         self._label, self._changed = label, changed
-        self._held: dict[Path, Origin] = {}
         self._notes: list[str] = []
         self._decided = asyncio.Event()
         self._turn = asyncio.Lock()
 
-    def hold(self, path: Path, origin: Origin) -> None:
-        """Stage the next save of this file."""
-        self._held[path] = origin
-
     def will_stage(self, path: Path) -> bool:
-        return path in self._held or self._pending_for(path) is not None
+        return path in self.held or self._pending_for(path) is not None
 
     def pending(self) -> list[Proposal]:
         return [proposal for proposal in self.proposals.values() if proposal.state == "pending"]
@@ -40,13 +36,13 @@ class Staging(Buffers):
         return super().read(path)
 
     async def save(self, path: Path, file: TextFile) -> bool:
-        shown, origin = self.read(path), self._held.pop(path, None)
+        shown, origin = self.read(path), self.held.pop(path, None)
         async with self._turn:
             if self.read(path) != shown:
                 raise ToolError("file_changed", f"{self._label(path)} was reviewed just now. Read it again.")
             earlier = self._pending_for(path)
             # An edit that needs no approval is still built on text that does.
-            if not (origin := origin or (earlier and earlier.origin)):
+            if not (origin := origin or (earlier.origin if earlier else None)):
                 return await super().save(path, file)
             check_writable(path)
             base = earlier.with_applied() if earlier else shown

@@ -1,0 +1,92 @@
+"""The installed `tollbridge acp`."""
+
+import contextlib
+import json
+import os
+import shlex
+import subprocess
+
+import psutil
+import pytest
+
+from tests.support import needs
+from tests.support.bridge import EXECUTABLE, PATIENCE, finish, has_ended
+from tests.support.editor import without_own_keys
+from tests.support.services import wait_until
+
+
+@pytest.fixture(autouse=True)
+def _own_environment(bridge):
+    bridge.env = without_own_keys(bridge.env)
+
+
+def test_only_protocol_reaches_the_output_and_initialize_loads_no_model_sdk(bridge, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import atexit, os, sys\n"
+        "atexit.register(lambda: print('modules:', *sys.modules, flush=True) or os.system('echo child'))"
+    )
+    bridge.env["PYTHONPATH"] = str(tmp_path)
+    with bridge.process("acp", stdin=subprocess.PIPE) as process:
+        hello = {"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {"protocolVersion": 2}}
+        print("not json", json.dumps(hello), sep="\r\n", file=process.stdin, flush=True)
+        refusal, answer = (json.loads(process.stdout.readline()) for _ in range(2))
+        result = finish(process)
+    assert (refusal["error"]["code"], answer["result"]["protocolVersion"]) == (-32700, 1)
+    assert answer["result"]["agentCapabilities"]["sessionCapabilities"]["list"] == {}
+    assert (result.code, result.out) == (0, "")
+    printed = set(result.err.split())
+    assert {"child", "tollbridge.acp.agent"} <= printed
+    assert not printed & {"pydantic_ai", "openai", "anthropic", "google.genai"}
+
+
+@pytest.mark.parametrize("how", ["closes the pipe", "terminates"])
+def test_a_command_does_not_outlive_the_editor(bridge, script, how):
+    def request(method, **params):
+        message = {"jsonrpc": "2.0", "id": method, "method": method, "params": params}
+        print(json.dumps(message), file=process.stdin, flush=True)
+
+    def sleepers():
+        return [child for child in psutil.Process(process.pid).children(recursive=True) if is_sleep(child)]
+
+    def is_sleep(child):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            return child.name() == "sleep"
+
+    bridge.allow("sleep")
+    script(("run_command", {"command": "sleep 600"}))
+    with bridge.process("acp", stdin=subprocess.PIPE) as process:
+        request("session/new", cwd=str(bridge.project), mcpServers=[])
+        session = json.loads(process.stdout.readline())["result"]["sessionId"]
+        request("session/prompt", sessionId=session, prompt=[{"type": "text", "text": "Go."}])
+        (sleeper,) = wait_until(sleepers, PATIENCE)
+        if how == "terminates":
+            process.terminate()
+            process.wait(PATIENCE)
+        result = finish(process)
+    assert (result.code, result.err) == (0, "")
+    assert wait_until(lambda: has_ended(sleeper.pid), PATIENCE)
+
+
+def test_acpx_completes_an_edit_with_a_permission_prompt(bridge, script, tmp_path):
+    acpx = needs.program("acpx", needs.TOOLS / "acpx/node_modules/.bin")
+    path = bridge.write("a.txt", "\ufeffone\r\n")
+    script(("edit_file", {"path": "a.txt", "old": "one", "new": "two"}))
+    agent = shlex.join([os.fspath(EXECUTABLE), "acp"])
+    done = subprocess.run(
+        [acpx, "--agent", agent, "--approve-all", "--format", "json", "exec", "Change it."],
+        cwd=bridge.project,
+        env=bridge.env | {"HOME": str(tmp_path / "user")},
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        text=True,
+        timeout=PATIENCE,
+        check=False,
+    )
+    assert done.returncode == 0, done
+    messages = [json.loads(line) for line in done.stdout.splitlines()]
+    asked = [
+        message["params"] for message in messages if message.get("method") == "session/request_permission"
+    ]
+    assert [question["toolCall"]["title"] for question in asked] == ["Edit a.txt"]
+    assert messages[-1]["result"]["stopReason"] == "end_turn"
+    assert path.read_bytes() == "\ufefftwo\r\n".encode()
