@@ -1,5 +1,6 @@
 """Bare `tollbridge`, in tmux."""
 
+import re
 import threading
 
 from tests.bridge.test_terminal import ATTACK
@@ -72,7 +73,7 @@ def test_a_chat_from_trusting_the_folder_to_leaving(bridge, provider):
         assert path.read_text() == "x = 1\n"
 
         window.keys("C-c", "C-d")
-        assert "tollbridge --resume" in window.wait_for("exit code 0")
+        window.wait_for("exit code 0")
 
 
 def test_nothing_typed_ahead_or_pasted_approves_and_esc_cancels(bridge, provider):
@@ -145,7 +146,13 @@ def test_resuming_recalling_and_confirming(bridge, provider):
         window.answer("y")
         window.wait_for("· bypass")
         window.enter("/exit")
-        window.wait_for("exit code 0")
+        name = re.search(r"tollbridge --resume (\w+)", window.wait_for("exit code 0"))[1]
+    for arguments in ["--resume", name], ["--continue"]:
+        with chat_window(bridge, *arguments) as window:
+            window.wait_until_idle("About ")
+            bridges = [process.pid for process in window.processes()]
+        # Closing the terminal ends the bridge, which frees the chat.
+        wait_until(lambda bridges=bridges: all(map(has_ended, bridges)), 30)
 
 
 def test_the_first_screen_needs_no_sign_in_and_no_model_library(bridge, stand_in, tmp_path):
@@ -170,3 +177,13 @@ def test_full_access_is_not_confirmed_by_cancelling(bridge):
         window.wait_for_question()
         window.keys("Escape")
         assert "Full access was not confirmed" in window.wait_for("exit code 1")
+
+
+def test_a_gateways_model_shows_its_cost(bridge, account, provider):
+    bridge.configure(model=None)
+    bridge.env |= {"TOLLBRIDGE_URL": account.url, "TOLLBRIDGE_API_KEY": account.key}
+    provider.script(Reply("Hello there."))
+    with chat_window(bridge) as window:
+        window.wait_for("\n>")
+        window.enter("Hi.")
+        assert re.search(r"\nchat · manual · \d+% context · [\d.]+ credits$", window.wait_until_idle("Hello"))

@@ -7,13 +7,15 @@ from itertools import pairwise
 
 import pytest
 
-from tollbridge.agent.events import ToolOutput
+from tollbridge.agent.events import Notice, ToolOutput
 from tollbridge.agent.session import Status
+from tollbridge.chats.records import Compacted, PlanStep, PlanUpdated, ToolResult
 from tollbridge.cli.chat import markdown
 from tollbridge.cli.chat.completion import Files, best_matches
 from tollbridge.cli.chat.markdown import MarkdownStream, render
 from tollbridge.cli.chat.status import status_line
 from tollbridge.cli.chat.transcript import ChatTranscript
+from tollbridge.cli.display import Transcript
 from tollbridge.policy.terms import Mode, Sandbox
 
 DOCUMENT = """\
@@ -76,6 +78,19 @@ def test_of_a_commands_output_the_end_is_kept(capsys):
     transcript.settle_output()
     lines = capsys.readouterr().err.splitlines()
     assert (lines[0], *lines[-2:]) == ("  [982 earlier lines]", "  | 100%", r"  | \x1b[2Jlast")
+
+
+def test_a_run_shows_plans_summaries_notices_and_slow_calls(capsys):
+    show = Transcript()
+    show(PlanUpdated([PlanStep("Read\x1b", "completed"), PlanStep("Edit")]))
+    show(ToolResult("1", "search", "", seconds=0.1))
+    show(ToolResult("2", "run_command", "", seconds=61.2))
+    show(Compacted("One.\nTwo.", 0))
+    show(Notice("Mind this."))
+    out, err = capsys.readouterr()
+    assert not out
+    assert err.startswith("  [x] Read\\x1b\n  [ ] Edit\n  Took 61 s.\n* The chat was compacted.")
+    assert err.endswith("  | One.\n  | Two.\nMind this.\n")
 
 
 def test_file_names_are_ranked():

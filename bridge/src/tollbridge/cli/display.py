@@ -19,6 +19,7 @@ from tollbridge.tools.base import Preview
 DIFF_STYLES = {"+": "green", "-": "red", "@": "cyan"}
 PLAN_MARKS = {"pending": ("[ ]", ""), "in_progress": ("[>]", "bold cyan"), "completed": ("[x]", "dim")}
 OUTPUT_LINES = 6
+SLOW_SECONDS = 5
 
 
 def say(text: str, style: str = "", end: str = "\n") -> None:
@@ -102,6 +103,8 @@ class Transcript:
                 self._show_output(event.text)
                 self._streamed = event.call_id
             case ToolResult():
+                if event.seconds >= SLOW_SECONDS:
+                    say(f"  Took {event.seconds:,.0f} s.", "dim")
                 if event.error:
                     _show_failure(event, with_output=event.call_id != self._streamed)
                 self._streamed = ""

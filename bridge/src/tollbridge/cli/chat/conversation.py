@@ -56,15 +56,20 @@ class Conversation:
 
     async def run(self, opening: Coroutine[None, None, None]) -> None:
         self._start(self._ordered(opening))
-        try:
-            while not self._left.is_set():
-                with contextlib.suppress(TimeoutError):
-                    await asyncio.wait_for(self._left.wait(), 0.125 if self._tasks else 0.5)
-                if self._tasks or time.monotonic() > self._status_until:
-                    self.screen.redraw()
-        finally:
-            self.cancel()
-            await asyncio.gather(*self._tasks, return_exceptions=True)
+        await asyncio.sleep(0)  # so that no key can get ahead of its questions
+        async with self.screen.shown():
+            try:
+                await self._animate()
+            finally:
+                self.leave()
+                await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    async def _animate(self) -> None:
+        while not self._left.is_set():
+            with contextlib.suppress(TimeoutError):
+                await asyncio.wait_for(self._left.wait(), 0.125 if self._tasks else 0.5)
+            if self._tasks or time.monotonic() > self._status_until:
+                self.screen.redraw()
 
     def hear(self, event: Event) -> None:
         self._transcript(event)
@@ -75,6 +80,8 @@ class Conversation:
 
     async def approve(self, question: Question) -> Answer:
         self._transcript.settle_output()
+        if not question.announced:
+            say("")
         return await approve(question, shows_events=True, read=self.screen.ask)
 
     def has_messages(self) -> bool:

@@ -32,6 +32,7 @@ class _Table(markdown.TableElement):
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         for table in super().__rich_console__(console, options):
             if isinstance(table, Table):
+                table.show_edge = False
                 for column in table.columns:
                     column.overflow = "fold"  # a narrow terminal must not cut a cell short
             yield table

@@ -133,7 +133,7 @@ class Screen:
             try:
                 self.redraw()
                 # Keys go on into the message for as long as one is being written.
-                while approves and (self.draft.text or time.monotonic() < self._last_key + QUIET_SECONDS):  # noqa: ASYNC110
+                while approves and self._is_typing():  # noqa: ASYNC110
                     await asyncio.sleep(0.05)
                 self._answered = asyncio.get_running_loop().create_future()
                 self._app.layout.focus(self._answer)
@@ -154,6 +154,10 @@ class Screen:
                 self._app.renderer.erase()
             self._app.output.write_raw(lines)
             self._app.output.flush()
+
+    def _is_typing(self) -> bool:
+        recent = time.monotonic() < self._last_key + QUIET_SECONDS
+        return recent or bool(self.draft.text) or self._app.layout.is_searching
 
     def _note_key(self, _: object) -> None:
         self._last_key, self._hint = time.monotonic(), ""

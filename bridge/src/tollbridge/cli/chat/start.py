@@ -64,7 +64,7 @@ async def _chat(options: dict[str, str], home: Home, folder: Path) -> Outcome:
     tell(f"Tollbridge {__version__} in {exact(str(folder))}", "bold")
     tell("/help for commands, @ for files, Ctrl-D to leave", "dim")
     show_recap(session.chat.records)
-    async with conversation.screen.shown(), contextlib.aclosing(session):
+    async with contextlib.aclosing(session):
         await conversation.run(_begin(conversation, folder, mode, options))
     if conversation.problem:
         raise conversation.problem
