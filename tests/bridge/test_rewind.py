@@ -108,9 +108,8 @@ def test_bytes_modes_links_and_empty_folders_come_back(place):
     place.write("ignored", b"small")
     if sys.platform == "linux":
         place.write(os.fsdecode(b"caf\xe9\n"), b"odd name")
-    place.sh(
-        "mkdir -m 750 empty; ln -s nowhere link; chmod 755 binary; mkdir locked; : >locked/a; chmod 555 locked"
-    )
+    place.sh("mkdir -m 750 empty; ln -s nowhere link; chmod 755 binary")
+    place.sh("mkdir locked; : >locked/a; chmod 555 locked")
     before = picture(place.root)
     message = place.turn(
         "rm -f text link ignored caf*; rmdir empty; mkdir -p text/deep; ln -s text empty; chmod 600 binary",
@@ -215,7 +214,8 @@ def test_edits_between_and_after_steps_are_merged_around(place):
 def test_what_cannot_be_merged_is_left_and_can_be_tried_again(place):
     place.sh("echo old >text; printf 'a\\0' >binary; echo old >removed; echo old >deleted; echo old >fine")
     message = place.turn(
-        "for f in text binary deleted fine made; do echo agent >>$f; done; rm removed; mkdir new; : >new/agents"
+        "for f in text binary deleted fine made; do echo agent >>$f; done",
+        "rm removed; mkdir new; : >new/agents",
     )
     place.sh("for f in text binary removed made new/mine; do echo mine >>$f; done; rm deleted")
     before = picture(place.root)
@@ -239,6 +239,21 @@ def test_a_file_saved_in_the_editor_during_a_step_is_the_persons(place):
 
     place.rewind(place.turn(step))
     assert (place.read("mine"), place.read("agents")) == (b"new\n", b"old\n")
+
+
+def test_what_changes_while_a_step_waits_for_an_answer_is_the_persons(place):
+    message = place.say()
+
+    async def work():
+        async with place.timeline.step(message), place.timeline.step(message):
+            place.write("earlier", b"agent")
+            async with place.timeline.paused():
+                place.write("mine", b"mine")
+            place.write("later", b"agent")
+
+    asyncio.run(work())
+    place.rewind(message)
+    assert picture(place.root).keys() == {"mine"}
 
 
 def test_what_is_not_covered_is_named_left_alone_and_not_copied(place, monkeypatch):

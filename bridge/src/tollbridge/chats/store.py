@@ -52,7 +52,7 @@ class ChatStore:
 
     def last(self) -> Chat:
         for path in self._logs():
-            if not _label(path).archived and Thread(read_log(path)).message_ids:
+            if not _label(path).archived and len(read_log(path)) > 1:  # more than its header
                 return self.open(path.stem)
         raise BridgeError("There is no chat to continue in this folder. Leave out --continue to start one.")
 

@@ -4,6 +4,7 @@ import asyncio
 import threading
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal, TypeVar, get_args
 
@@ -29,11 +30,20 @@ def remark_on(report: Report) -> Remark:
     return Remark(f"The person's undo or redo changed these files. Read them again before use: {names}")
 
 
+@dataclass(frozen=True)
+class _Running:
+    step: int
+    message: str
+    lease: Lease
+    pulse: asyncio.Task[None]
+    saved: set[str] = field(default_factory=set)  # by the person
+
+
 class Timeline:
     def __init__(self, chat: Chat, folder: Path | None, home: Home) -> None:
         self._chat, self._folder, self._home = chat, folder, home
-        self._stepping = False
-        self._saved: set[str] = set()  # by the person, during this step
+        self._depth = 0
+        self._running: _Running | None = None
         self._failed: str | None = None  # the message whose turn goes without checkpoints
         self._room: dict[str, int] = {}  # worked out once a turn
         self._told: set[str] = set()
@@ -50,35 +60,35 @@ class Timeline:
         return notices
 
     def saved(self, path: Path) -> None:
-        """For an editor to report that the person saved a file. If a step is running, it is not the step's."""
-        if self._stepping and self._folder and (real := path.resolve()).is_relative_to(self._folder):
-            self._saved.add(real.relative_to(self._folder).as_posix())
+        """For an editor to report that the person saved a file, which a running step then disowns."""
+        if self._running and self._folder and (real := path.resolve()).is_relative_to(self._folder):
+            self._running.saved.add(real.relative_to(self._folder).as_posix())
 
     @asynccontextmanager
     async def step(self, message_id: str) -> AsyncIterator[None]:
-        """Whatever changes in the workspace meanwhile is the agent's, so wait for approvals outside it."""
-        if self._folder is None or self._stepping or self._failed == message_id:
-            yield
-            return
-        self._stepping, self._saved = True, set()
+        """Whatever changes in the workspace meanwhile is the agent's. A step within a step is part of it."""
+        self._depth += 1
+        patience = None
         try:
-            if (begun := await self._begin(self._folder, message_id)) is None:
-                yield
-                return
-            step, lease = begun
-            lease.pulse()
-            pulse, patience = asyncio.create_task(_keep_alive(lease)), None
-            try:
-                yield
-            except asyncio.CancelledError:
-                patience = CANCEL_SECONDS
-                raise
-            finally:
-                pulse.cancel()
-                lease.pulse()
-                await self._end(self._folder, step, message_id, lease, patience)
+            if self._depth == 1:
+                await self._begin(message_id)
+            yield
+        except asyncio.CancelledError:
+            patience = CANCEL_SECONDS
+            raise
         finally:
-            self._stepping = False
+            self._depth -= 1
+            if self._depth == 0:
+                await self._end(patience)
+
+    @asynccontextmanager
+    async def paused(self) -> AsyncIterator[None]:
+        """For a question in the middle of a step: what changes while it waits is the person's."""
+        running = self._running
+        await self._end(None)
+        yield
+        if running and self._depth:
+            await self._begin(running.message)
 
     async def preview(self, message_id: str, what: What, *, diffs: bool = False) -> Report:
         """What `rewind` would do. Changes nothing."""
@@ -106,7 +116,9 @@ class Timeline:
     async def redo(self) -> Report:
         """Take back the last rewind."""
         thread, report = self._chat.thread, Report()
-        files = self._folder and await self._call(self._folder, lambda it: it.last_rewind(self._chat.id))
+        files = None
+        if self._folder:
+            files = await self._call(self._folder, lambda it: it.last_rewind(self._chat.id))
         # A rewind of files notes where the chat stood, which tells whether the chat was rewound since.
         what, turn, depth = files.place.split() if files and files.place else ("files", "0", "0")
         since = len(thread.rewinds) - (int(depth) if int(turn) == len(thread.message_ids) else 0)
@@ -134,35 +146,40 @@ class Timeline:
         # Messages that were rewound without their files still have changes in the workspace.
         return 0 if what == "files" else len(ids) - ids.index(message_id), ever[ever.index(message_id) :]
 
-    async def _begin(self, folder: Path, message_id: str) -> tuple[int, Lease] | None:
-        lease = None
+    async def _begin(self, message_id: str) -> None:
+        if (folder := self._folder) is None or self._failed == message_id:
+            return
         try:
-            held = lease = Lease(self._home.checkpoints_of(folder))
-            step = await self._call(folder, lambda it: it.begin(self._chat.id, message_id, held))
-            lease = None
-            return step, held
+            lease = Lease(self._home.checkpoints_of(folder))
+            try:
+                step = await self._call(folder, lambda it: it.begin(self._chat.id, message_id, lease))
+            except BaseException:
+                lease.release()
+                remove_lease(self._home.checkpoints_of(folder), lease.name)
+                raise
         except (BridgeError, OSError) as error:
             self._failed = message_id
             self._chat.notices.append(f"Changes cannot be undone for now. {error}")
             with suppress(BridgeError, OSError):
                 await self._call(folder, lambda it: it.miss(self._chat.id, message_id))
-            return None
-        finally:
-            if lease:
-                lease.release()
-                remove_lease(self._home.checkpoints_of(folder), lease.name)
+        else:
+            lease.pulse()
+            self._running = _Running(step, message_id, lease, asyncio.create_task(_keep_alive(lease)))
 
-    async def _end(
-        self, folder: Path, step: int, message_id: str, lease: Lease, patience: float | None
-    ) -> None:
-        saved = frozenset(self._saved)
+    async def _end(self, patience: float | None) -> None:
+        running, self._running = self._running, None
+        if running is None or (folder := self._folder) is None:
+            return
+        running.pulse.cancel()
+        running.lease.pulse()
 
         def end() -> None:
+            message, lease = running.message, running.lease
             try:
-                if message_id not in self._room:
-                    self._room = {message_id: room_for_checkpoints(self._home, folder)}
-                journal, room = Journal(folder, self._home), self._room[message_id]
-                self._chat.notices.extend(journal.end(step, message_id, lease, room, saved))
+                room = self._room.get(message) or room_for_checkpoints(self._home, folder)
+                self._room = {message: room}
+                journal = Journal(folder, self._home)
+                self._chat.notices.extend(journal.end(running.step, message, lease, room, running.saved))
             except (BridgeError, OSError) as error:
                 self._chat.notices.append(f"The last step cannot be undone for now. {error}")
             finally:

@@ -81,11 +81,11 @@ def clear(arguments: Namespace) -> None:
     _confirm(
         "Delete all of this folder's chats, archived ones too, and their checkpoints for good?", arguments
     )
-    count = store.clear()
-    say(f"Deleted {count} chat{'s' * (count != 1)}.")
+    store.clear()
     if kept := store.list() + store.list(archived=True):
         names = ", ".join(chat.id[:8] for chat in kept)
         raise BridgeError(f"These are open in another window, and were kept: {names}.")
+    say("Deleted.")
 
 
 def _confirm(question: str, arguments: Namespace) -> None:
