@@ -4,8 +4,10 @@ from decimal import Decimal
 
 import pytest
 
+from tests.support import needs
 from tests.support.provider import FORMATS, Reply, ToolCall, Usage
 from tests.support.requests import assert_valid, extends
+from tests.support.services import wait_until
 from tollbridge.agent.events import Notice, ToolOutput, ToolProposed, UsageUpdated
 from tollbridge.agent.slash import COMMANDS, is_slash, run_slash
 from tollbridge.chats.records import Compacted, PlanStep, PlanUpdated, Text, ToolResult, TurnEnded
@@ -14,6 +16,7 @@ from tollbridge.policy.terms import Mode
 from tollbridge.tools.live_output import MaskedLines
 from tollbridge.workspace.files import Disk
 from tollbridge.workspace.masking import Masker
+from tollbridge.workspace.sandbox import probe
 
 LOOK = Reply(calls=[ToolCall("list_files")])
 PRICE = "price = { input = 1000000, output = 0 }"  # a credit for each token
@@ -269,3 +272,24 @@ def test_login_whoami_and_logout(bridge, stand_in):
         assert "person@example.com" in chat.slash("/whoami")
         assert "Signed out" in chat.slash("/logout")
     assert (bridge.secret_files(), len(stand_in.seen["/revocation"])) == ([], 1)
+
+
+def test_a_background_commands_change_to_a_config_is_asked_about_and_an_edit_is_not_taken_for_one(
+    bridge, provider
+):
+    if not probe().works:
+        needs.missing(f"there is no sandbox: {probe().problem}")
+    command = "until [ -e go ]; do sleep 0.02; done; echo x > eslint.config.js; touch done; sleep 600"
+
+    def after_the_change(request):
+        bridge.write("go", "")
+        wait_until((bridge.project / "done").exists)
+        return Reply("Done.")
+
+    provider.script(call("run_command", command=command, background=True), write("vite.config.js"))
+    provider.script(after_the_change)
+    with bridge.session(mode=Mode.BYPASS, answers=[True, True, False]) as chat:
+        chat.prompt("Go.")
+        assert [path.name for path in bridge.project.glob("*.js")] == ["vite.config.js"]
+    titles = [question.preview.title for question in chat.questions]
+    assert titles[1:] == ["Create vite.config.js", "Keep a command's changes to eslint.config.js"]

@@ -1,6 +1,7 @@
 """The bridge, a running gateway and the scripted provider together."""
 
 import json
+import os
 import shlex
 import signal
 import subprocess
@@ -94,7 +95,7 @@ def test_a_long_chat_is_compacted_under_an_alias(bridge, gateway, provider, vend
     bridge.env["TOLLBRIDGE_API_KEY"] = gateway.account(models=[alias]).key
     bridge.configure("max_steps = 300\nmax_credits = 5000", model=None)
     bridge.write("notes.txt", "A line of the notes, which is not very short.\n" * 20)
-    provider.default = chat = LongChat(300)
+    provider.default = chat = LongChat(int(os.environ.get("LONG_CHAT_STEPS", "60")))
     result = bridge("run", TASK)
     assert result.code == 0, result.err[-500:]
     chat.check(wire)

@@ -1,18 +1,14 @@
 """/login, /logout and /whoami."""
 
 from tollbridge.account import name_of_account
-from tollbridge.account.browser import open_browser, why_no_browser
-from tollbridge.account.browser_flow import BrowserError, sign_in_with_browser
+from tollbridge.account.browser import open_browser
 from tollbridge.account.choice import KEY_VARIABLE, choose_gateway, from_environment, gateway_origin
-from tollbridge.account.device_flow import sign_in_with_code
-from tollbridge.account.gateway import Gateway
-from tollbridge.account.oauth import DeviceCode, OAuthServer, Tokens
+from tollbridge.account.login import ask_for_tokens, log_in, log_out
+from tollbridge.account.oauth import DeviceCode, Tokens
 from tollbridge.account.sign_in import SignIn
 from tollbridge.agent.events import Notice
 from tollbridge.agent.markdown import facts, literal
 from tollbridge.agent.session import Session
-from tollbridge.errors import RequestError
-from tollbridge.network import fixed_token
 
 
 async def login(session: Session, url: str) -> str:
@@ -22,10 +18,8 @@ async def login(session: Session, url: str) -> str:
     tokens = await session.exclusively(lambda: _ask_for_tokens(session, sign_in.origin))
     if tokens is None:
         return "The sign-in was cancelled."
-    person = await Gateway(sign_in.origin, fixed_token(tokens.access, "The token")).me()
-    said = f"Signed in to {sign_in.origin} as {person.email}."
-    if problem := await sign_in.save(tokens, person.email):
-        said += f" The earlier sign-in could not be revoked. {problem}"
+    email, problem = await log_in(sign_in, tokens)
+    said = f"Signed in to {sign_in.origin} as {email}. {problem or ''}".strip()
     return await _account_changed(session, before, said)
 
 
@@ -33,15 +27,11 @@ async def logout(session: Session, url: str) -> str:
     session.require_idle()
     before = name_of_account(session.home)
     sign_in = SignIn(session.home, gateway_origin(session.home, url or None))
-    credentials = await sign_in.forget()
+    credentials, problem = await log_out(sign_in)
     said = (
         f"Signed out of {sign_in.origin}." if credentials else f"You were not signed in to {sign_in.origin}."
     )
-    try:
-        await sign_in.revoke(credentials)
-    except RequestError as error:
-        said = f"Removed from this machine, but not revoked. {error} Revoke it at {sign_in.origin}/devices/."
-    return await _account_changed(session, before, said)
+    return await _account_changed(session, before, problem or said)
 
 
 async def whoami(session: Session, _: str) -> str:
@@ -59,13 +49,7 @@ async def _ask_for_tokens(session: Session, origin: str) -> Tokens:
     def show_code(code: DeviceCode) -> None:
         session.listener(Notice(f"On any device, open {code.verification_uri} and enter {code.user_code}"))
 
-    server = await OAuthServer.discover(origin)
-    if not why_no_browser():
-        try:
-            return await sign_in_with_browser(server, open_page)
-        except BrowserError as error:
-            session.listener(Notice(str(error)))
-    return await sign_in_with_code(server, show_code)
+    return await ask_for_tokens(origin, open_page, show_code, lambda text: session.listener(Notice(text)))
 
 
 async def _account_changed(session: Session, before: str, said: str) -> str:
