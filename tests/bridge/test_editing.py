@@ -153,7 +153,9 @@ def test_a_read_only_file_is_not_replaced(bridge):
 @pytest.mark.parametrize("linked", [False, True])
 def test_a_write_that_fails_leaves_the_old_file_and_no_draft(bridge, monkeypatch, tmp_path, linked):
     def full_disk(descriptor):
-        if not linked or os.fstat(descriptor).st_nlink > 1:
+        status = os.fstat(descriptor)
+        in_project = any(os.path.samestat(status, each.stat()) for each in bridge.project.iterdir())
+        if in_project and (not linked or status.st_nlink > 1):
             raise OSError(28, "No space left on device")
 
     path = bridge.write("f.txt", "old")

@@ -8,7 +8,7 @@ from tollbridge.account.browser import open_browser, why_no_browser
 from tollbridge.account.browser_flow import sign_in_with_browser
 from tollbridge.account.choice import choose_gateway, gateway_origin
 from tollbridge.account.device_flow import sign_in_with_code
-from tollbridge.account.gateway import Gateway
+from tollbridge.account.login import LONGEST_KEY, log_in, log_out
 from tollbridge.account.oauth import DeviceCode, OAuthServer, Tokens
 from tollbridge.account.sign_in import ApiKey, SignIn
 from tollbridge.acp import types
@@ -17,9 +17,6 @@ from tollbridge.errors import BridgeError, RequestError
 from tollbridge.home import Home
 from tollbridge.models.keys import forget_keys, key_source, save_key
 from tollbridge.models.providers import find_provider, provider_names
-from tollbridge.network import fixed_token
-
-LONGEST_KEY = 1000
 
 
 async def status(home: Home, problem: str | None = None) -> types.Account:
@@ -51,23 +48,14 @@ async def sign_in(home: Home, client: Client, wish: types.SignIn) -> str | None:
         return doubt and f"The key is stored, but could not be checked. {doubt}"
     origin = gateway_origin(home, wish.url)
     credentials = ApiKey(key) if wish.method == "key" else await _tokens(origin, client, wish.method)
-    # Asked first, so that a mistyped key never replaces a sign-in that works.
-    person = await Gateway(origin, fixed_token(credentials.access, "The API key")).me()
-    problem = await SignIn(home, origin).save(credentials, person.email)
-    return problem and f"The earlier sign-in could not be revoked. {problem}"
+    return (await log_in(SignIn(home, origin), credentials))[1]
 
 
 async def sign_out(home: Home, provider: str | None) -> str | None:
     if provider:
         await forget_keys(home, provider)
         return None
-    stored = SignIn(home, gateway_origin(home, None))
-    credentials = await stored.forget()
-    try:
-        await stored.revoke(credentials)
-    except RequestError as error:
-        return f"Removed from this machine, but not revoked. {error} Revoke it at {stored.origin}/devices/."
-    return None
+    return (await log_out(SignIn(home, gateway_origin(home, None))))[1]
 
 
 async def _tokens(origin: str, client: Client, method: str) -> Tokens:

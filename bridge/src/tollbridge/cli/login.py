@@ -5,23 +5,19 @@ import getpass
 import sys
 from argparse import Namespace
 
-from tollbridge.account.browser import open_browser, why_no_browser
-from tollbridge.account.browser_flow import BrowserError, sign_in_with_browser
+from tollbridge.account.browser import open_browser
 from tollbridge.account.choice import KEY_VARIABLE, URL_VARIABLE, from_environment, gateway_origin
-from tollbridge.account.device_flow import sign_in_with_code
-from tollbridge.account.gateway import Gateway
-from tollbridge.account.oauth import DeviceCode, OAuthServer, Tokens
+from tollbridge.account.login import LONGEST_KEY, ask_for_tokens, log_in, log_out
+from tollbridge.account.oauth import DeviceCode
 from tollbridge.account.secrets import KeychainError, Secret
-from tollbridge.account.sign_in import ApiKey, Credentials, SignIn, signed_in_origins
+from tollbridge.account.sign_in import ApiKey, SignIn, signed_in_origins
 from tollbridge.cli.display import say
 from tollbridge.cli.escape import exact
 from tollbridge.errors import BridgeError, RequestError
 from tollbridge.home import Home
 from tollbridge.models.keys import forget_keys, save_key, stored_key, variable_in_use
 from tollbridge.models.providers import Provider, find_provider, provider_names
-from tollbridge.network import fixed_token, origin_of
-
-LONGEST_KEY = 1000
+from tollbridge.network import origin_of
 
 
 def login(arguments: Namespace) -> None:
@@ -82,27 +78,12 @@ def _remove_own_key(name: str, home: Home) -> None:
 
 
 async def _login(sign_in: SignIn, key: str | None, *, device: bool) -> None:
-    credentials: Credentials = ApiKey(key) if key else await _ask_for_tokens(sign_in.origin, device=device)
-    # Asked first, so that a mistyped key never replaces a sign-in that works.
-    person = await Gateway(sign_in.origin, fixed_token(credentials.access, "The API key")).me()
-    if problem := await sign_in.save(credentials, person.email):
-        say(
-            f"The earlier sign-in could not be revoked. {problem}\nRevoke it at {sign_in.origin}/devices/.",
-            "yellow",
-        )
-    print(exact(f"Signed in to {sign_in.origin} as {person.email}."), flush=True)
-
-
-async def _ask_for_tokens(origin: str, *, device: bool) -> Tokens:
-    server = await OAuthServer.discover(origin)
-    if not device:
-        try:
-            if not (reason := why_no_browser()):
-                return await sign_in_with_browser(server, _open)
-        except BrowserError as error:
-            reason = str(error)
-        say(f"{reason} Signing in with a code instead.")
-    return await sign_in_with_code(server, _show_code)
+    origin = sign_in.origin
+    given = ApiKey(key) if key else await ask_for_tokens(origin, _open, _show_code, say, device=device)
+    email, problem = await log_in(sign_in, given)
+    if problem:
+        say(problem, "yellow")
+    print(exact(f"Signed in to {origin} as {email}."), flush=True)
 
 
 async def _open(url: str) -> bool:
@@ -150,15 +131,11 @@ def logout(arguments: Namespace) -> None:
 
 async def _logout(sign_in: SignIn) -> None:
     try:
-        credentials = await sign_in.forget()
-        await sign_in.revoke(credentials)
+        credentials, problem = await log_out(sign_in)
     except KeychainError as error:
         raise BridgeError(f"{error} You are still signed in. Unlock it and try again.") from error
-    except RequestError as error:
-        message = (
-            f"Removed from this machine, but not revoked. {error}\nRevoke it at {sign_in.origin}/devices/."
-        )
-        raise BridgeError(message) from error
+    if problem:
+        raise BridgeError(problem)
     print(
         f"Signed out of {sign_in.origin}." if credentials else f"You were not signed in to {sign_in.origin}."
     )
