@@ -1,7 +1,6 @@
 """The bridge, a running gateway and the scripted provider together."""
 
 import json
-import os
 import shlex
 import signal
 import subprocess
@@ -87,6 +86,7 @@ THINKERS = [
 @pytest.mark.parametrize(
     ("vendor", "wire", "family", "thinking"), [*THINKERS, ("deepseek", "chat", "deepseek-reasoner", "none")]
 )
+@pytest.mark.soak
 def test_a_long_chat_is_compacted_under_an_alias(bridge, gateway, provider, vendor, wire, family, thinking):
     source = add_provider(api_key_env="SCRIPTED_KEY", vendor=vendor, urls={wire: provider.urls[wire]})
     alias = add_model(
@@ -95,7 +95,7 @@ def test_a_long_chat_is_compacted_under_an_alias(bridge, gateway, provider, vend
     bridge.env["TOLLBRIDGE_API_KEY"] = gateway.account(models=[alias]).key
     bridge.configure("max_steps = 300\nmax_credits = 5000", model=None)
     bridge.write("notes.txt", "A line of the notes, which is not very short.\n" * 20)
-    provider.default = chat = LongChat(int(os.environ.get("LONG_CHAT_STEPS", "60")))
+    provider.default = chat = LongChat(300)
     result = bridge("run", TASK)
     assert result.code == 0, result.err[-500:]
     chat.check(wire)

@@ -12,6 +12,7 @@ export interface Requests {
   "_tollbridge/rewind/preview": { params: Rewind; result: RewindReport };
   "_tollbridge/rewind/apply": { params: Rewind; result: RewindReport };
   "_tollbridge/rewind/redo": { params: InSession; result: RewindReport };
+  "_tollbridge/rewind/saved": { params: Saved; result: Empty };
   "_tollbridge/history/search": { params: Search; result: Chats };
   "_tollbridge/history/rename": { params: Rename; result: Empty };
   "_tollbridge/history/archive": { params: Archive; result: Empty };
@@ -121,6 +122,14 @@ export interface RewindReport {
   notes: Array<string>;
 }
 
+/** The person saved this file, so a command that is running did not write it. */
+export interface Saved {
+  sessionId: string;
+  path: string;
+}
+
+export type Empty = Record<string, never>;
+
 export interface Search {
   cwd: string | null;
   query?: string;
@@ -146,8 +155,6 @@ export interface Rename {
   chatId: string;
   title: string;
 }
-
-export type Empty = Record<string, never>;
 
 export interface Archive {
   cwd: string | null;

@@ -1,6 +1,7 @@
 """The `_tollbridge/*` requests. Each method is named after one in `types.REQUESTS`."""
 
 from collections.abc import Awaitable, Callable
+from pathlib import Path
 from typing import Any
 
 import acp
@@ -53,6 +54,9 @@ class Extensions:
 
     async def rewind_redo(self, given: types.InSession) -> Report:
         return await self._travel(given, self._all[given.session_id].session.history.redo)
+
+    async def rewind_saved(self, given: types.Saved) -> None:
+        self._all[given.session_id].session.history.saved(Path(given.path))
 
     async def history_search(self, given: types.Search) -> types.Chats:
         chats = self._all.store(given.cwd).list(given.query, given.archived)

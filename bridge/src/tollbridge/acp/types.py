@@ -80,6 +80,13 @@ class InSession(Params):
     session_id: str
 
 
+class Saved(Params):
+    """The person saved this file, so a command that is running did not write it."""
+
+    session_id: str
+    path: str
+
+
 class Status(Message):
     """After /new, `chatId` differs from `sessionId`, and is the one to load later."""
 
@@ -280,6 +287,7 @@ REQUESTS: dict[str, tuple[type[Params], type[Message]]] = {
     "rewind/preview": (Rewind, RewindReport),
     "rewind/apply": (Rewind, RewindReport),
     "rewind/redo": (InSession, RewindReport),
+    "rewind/saved": (Saved, Empty),
     "history/search": (Search, Chats),
     "history/rename": (Rename, Empty),
     "history/archive": (Archive, Empty),

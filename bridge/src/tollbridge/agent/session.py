@@ -86,6 +86,7 @@ class Session:
         self._model = model or (self.chat.prefix.model if self.chat.prefix else self.config.model)
         context = Context(self.workspace, policy, self._shell, Masker(root, home.path))
         self._gate = Gate(context, Memory(home, root, self.chat.id), approver, None, self._checkpoint)
+        self._gate.pause = lambda: self.history.paused()  # `history` changes with the chat
         self.set_mode(mode)
 
     @classmethod

@@ -45,6 +45,8 @@ class Gate:
     bypass: Bypass | None = None  # without it, bypass mode acts as manual
     # Surrounds whatever can change files, but not the wait for approval: what changes then is the person's.
     checkpoint: Callable[[], AbstractAsyncContextManager[object]] = contextlib.nullcontext
+    # Surrounds a question that comes in the middle of such a change, for the same reason.
+    pause: Callable[[], AbstractAsyncContextManager[object]] = contextlib.nullcontext
     _env_granted: bool = field(default=False, init=False)
 
     def settings(self) -> Settings:
@@ -120,7 +122,7 @@ class Gate:
                 raise ToolError("file_changed", "A path leads somewhere else than when it was approved.")
             if isinstance(action, Read | Write):
                 await files.refresh(Path(action.target.real))
-        permit = Permit(decision, asks, self.confirm, show_output)
+        permit = Permit(decision, asks, self._confirm_midway, show_output)
         self._env_granted |= decision.grants.env_files
         receipt.private = self._is_private(tool, action, decision)
         async with self._surroundings(action, permit):
@@ -138,6 +140,10 @@ class Gate:
             if isinstance(action, Write | Delete | Move):
                 await stack.enter_async_context(self.context.shell.apart(person_behind(permit)))
             yield
+
+    async def _confirm_midway(self, preview: Preview, reason: str) -> bool:
+        async with self.pause() if self.approver else contextlib.nullcontext():
+            return await self.confirm(preview, reason)
 
     def _is_private(self, tool: Tool, action: Action, decision: Decision) -> bool:
         if isinstance(action, Read):

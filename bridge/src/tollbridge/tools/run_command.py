@@ -21,7 +21,7 @@ NEEDS = {
 
 class RunCommand(Tool, frozen=True):
     """Run a shell command with no input, for at most `timeout` seconds; `background` keeps a server running \
-for this turn. If the sandbox blocks it, ask for the least it `needs`: network, port:N (on localhost), git \
+afterwards. If the sandbox blocks it, ask for the least it `needs`: network, port:N (on localhost), git \
 (write .git), env (read .env), unsandboxed."""
 
     name = "run_command"

@@ -58,7 +58,7 @@ class Job:
 
 
 class Shell:
-    """The commands of one run."""
+    """The commands of one session."""
 
     def __init__(self, root: Path, home: Path, settings: Settings, key_variables: Collection[str]) -> None:
         self._root = root
@@ -96,7 +96,9 @@ class Shell:
 
     async def visit(self, number: int, person: Person, *, stop: bool) -> Job:
         if number not in self._jobs:
-            raise ToolError("not_found", f"There is no command {number}. Commands last only for one turn.")
+            raise ToolError(
+                "not_found", f"There is no command {number}. Commands last only until the bridge closes."
+            )
         async with self._turn:
             self._person = person
             job = self._jobs[number]
