@@ -18,6 +18,7 @@ import pytest
 from tollbridge.chats.records import Remark, UserMessage
 from tollbridge.chats.store import ChatStore
 from tollbridge.chats.timeline import Timeline
+from tollbridge.cli.main import main
 from tollbridge.errors import BridgeError
 from tollbridge.home import Home
 from tollbridge.workspace.checkpoints import coverage, journal, restore, snapshot, tree
@@ -394,7 +395,7 @@ def test_a_step_whose_bridge_was_killed_is_undone_without_later_edits(place):
         subprocess.run([sys.executable, "-c", KILLED_STEP, place.root, place.home.path, message]).returncode
         == 9
     )
-    time.sleep(2.1)  # until then, a change could be the step's last
+    time.sleep(0.6)  # until then, a change could be the step's last
     place.write("mine", b"new")
     assert "stopped during a step" in place.rewind(message).notes[0]
     assert [place.read(name) for name in ("agents", "deleted", "mine")] == [b"old\n", b"old\n", b"new"]
@@ -539,3 +540,56 @@ def test_checkpoints_that_cannot_be_opened_are_reported_and_kept(place, damage, 
     with pytest.raises(BridgeError, match=words):
         place.rewind(message)
     assert (place.read("file"), place.database.read_bytes()) == (b"2\n", content)
+
+
+def test_the_archive_of_a_file_that_cannot_come_back_is_kept(place, monkeypatch):
+    monkeypatch.setattr(coverage, "LARGEST_FILE", 1000)
+    place.write("data", b"a" * 5000)
+    place.write("code", b"old")
+    report = place.rewind(place.turn("gzip -k data; echo new >code", "rm data"))
+    assert (paths(report.uncovered), place.read("code")) == (["data", "data.gz"], b"old")
+    assert (place.root / "data.gz").exists()
+
+
+def test_a_redo_that_meets_a_conflict_can_be_tried_again(place):
+    place.rewind(place.turn("echo agent | tee new >other"))
+    place.write("new", b"mine")
+    assert paths(place.redo().conflicts) == ["new"]
+    place.sh("mv new mine")
+    assert paths(place.redo().files) == ["new"]
+    assert [place.read(name) for name in ("new", "other", "mine")] == [b"agent\n", b"agent\n", b"mine"]
+
+
+def test_another_windows_edit_inside_a_long_command_is_kept(place, tmp_path):
+    other = Place(tmp_path)
+    ours, theirs = place.say(), other.say()
+
+    async def both():
+        async with place.timeline.step(ours):
+            place.write("early", b"1")
+            async with other.timeline.step(theirs):
+                other.write("theirs", b"2")
+            place.write("late", b"3")
+
+    asyncio.run(both())
+    place.rewind(ours)
+    assert picture(place.root).keys() == {"theirs"}
+    other.chat.close()
+
+
+def test_undo_takes_a_steered_turn_whole_and_retries_a_resolved_conflict(place, monkeypatch):
+    monkeypatch.chdir(place.root)
+    monkeypatch.setenv("TOLLBRIDGE_HOME", str(place.home.path))
+    monkeypatch.setattr("tollbridge.cli.undo.chats_here", lambda: place.store)
+    place.sh("echo old | tee a b >earlier")
+    place.turn("echo agent >earlier")
+    place.turn("echo agent >a")
+    place.chat.append(UserMessage("Also b.", id="steering", steers=True))
+    monkeypatch.setattr(place, "say", lambda: "steering")
+    place.turn("echo agent >b")
+    place.write("b", b"mine\n")
+    assert main(["undo"]) == 1
+    assert [place.read(name) for name in ("a", "b")] == [b"old\n", b"mine\n"]
+    place.write("b", b"agent\n")
+    assert main(["undo"]) == 0
+    assert [place.read(name) for name in ("b", "earlier")] == [b"old\n", b"agent\n"]

@@ -42,6 +42,7 @@ class Agent:
     emit: Listener
     limits: Limits
     inbox: list[str]  # the person's messages that the model has not seen; more may arrive at any time
+    _begun: bool = False
 
     async def turn(self) -> None:
         """Work until the inbox is answered. Cancel the task to stop it; the chat stays resumable."""
@@ -94,7 +95,8 @@ class Agent:
         read_only = policy.has_folder and (not policy.trusted or policy.mode is Mode.PLAN)
         while self.inbox:
             text = context.masker.mask(self.inbox.pop(0))
-            self._record(UserMessage(text, read_only, uuid.uuid4().hex[:12], datetime.now(UTC)))
+            self._record(UserMessage(text, read_only, uuid.uuid4().hex[:12], datetime.now(UTC), self._begun))
+            self._begun = True
 
     async def _ask_within_window(self, instructions: str) -> ModelReply:
         if compaction.is_due(self.chat.records, self.asker.endpoint):

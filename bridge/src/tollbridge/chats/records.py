@@ -70,6 +70,7 @@ class UserMessage(Tagged, frozen=True):
     read_only: bool = False
     id: str = ""  # what a rewind names; empty only in messages that are derived, not logged
     at: datetime | None = None
+    steers: bool = False  # it came during the turn of an earlier message
 
 
 class Remark(Tagged, frozen=True):

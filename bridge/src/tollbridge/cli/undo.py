@@ -30,11 +30,11 @@ def undo(arguments: Namespace) -> Outcome:
         if not (turn := journal.last_turn()):
             raise BridgeError("There is nothing to undo in this folder.")
         chat, message = turn
-        _name_turn(chat, message)
+        messages = _announce_turn(chat, message)
         report = (
-            journal.preview(chat, [message], diffs=arguments.diff)
+            journal.preview(chat, messages, diffs=arguments.diff)
             if preview
-            else journal.rewind(chat, [message])
+            else journal.rewind(chat, messages)
         )
     if report.files and not preview:
         # If the chat is open elsewhere, its edits still notice that a file has changed.
@@ -46,14 +46,25 @@ def undo(arguments: Namespace) -> Outcome:
         for line in file.diff.split("\n")[:-1]:
             print(exact(line.removesuffix("\r")))
     say("This is a preview: nothing was changed." if preview else _summary(report, redo=arguments.redo))
-    return "failed" if report.conflicts and not preview else "completed"
+    if report.conflicts and not preview:
+        after = "" if arguments.redo else " While they stand, another undo goes on to the turn before."
+        say(f"Resolve the conflicts and repeat this command to try those files again.{after}")
+    return "completed" if preview or (report.files and not report.conflicts) else "failed"
 
 
-def _name_turn(chat: str, message: str) -> None:
+def _announce_turn(chat: str, message: str) -> list[str]:
+    """Returns the turn's messages: the one that began it, and those that steered it."""
+    turns: list[list[UserMessage]] = [[]]
     with suppress(BridgeError):  # another account's
         for record in chats_here().read(chat):
-            if isinstance(record, UserMessage) and record.id == message:
-                say(f"The turn: {exact(first_words(record.text))}", "bold")
+            if isinstance(record, UserMessage):
+                turns += [] if record.steers else [[]]
+                turns[-1].append(record)
+    for turn in turns:
+        if message in (ids := [sent.id for sent in turn]):
+            say(f"The turn: {exact(first_words(turn[0].text))}", "bold")
+            return ids
+    return [message]
 
 
 def _summary(report: Report, *, redo: bool) -> str:

@@ -26,12 +26,16 @@ from tollbridge.workspace.checkpoints.snapshot import Snapshot, StoppedError
 from tollbridge.workspace.checkpoints.space import make_room, sweep
 
 _NOTES = {
-    "cut": "The bridge stopped during a step. Files that changed after it stopped are left as they are.",
+    "cut": "The bridge stopped during a step. Later edits are kept, but files deleted since come back.",
     "missed": "A step ran without a checkpoint, so its changes stay.",
     "dropped": "The checkpoints of some steps were dropped to save space, so their changes stay.",
 }
 _ANY_OF = "(SELECT value FROM json_each(?))"
 _IS_REWIND = "state IN ('rewinding', 'rewound')"
+_LEFT_TO_UNDO = (
+    f"NOT {_IS_REWIND} AND (undone_by IS NULL "
+    "OR EXISTS (SELECT 1 FROM changes WHERE step = id AND changes.undone_by IS NULL))"
+)
 
 
 @dataclass(frozen=True)
@@ -83,11 +87,14 @@ class Journal:
         return notices
 
     def last_turn(self) -> tuple[str, str] | None:
-        """The chat and message of the latest step that has not been undone."""
+        """The chat and message of the latest step that has not been undone, or whose conflict has gone."""
         with self._open() as database:
-            query = f"SELECT chat, message FROM steps WHERE undone_by IS NULL AND NOT {_IS_REWIND}"
-            row = database.sql.execute(f"{query} ORDER BY id DESC LIMIT 1").fetchone()
-        return (row[0], row[1]) if row else None
+            self._settle(database)
+            query = f"SELECT id, chat, message, undone_by FROM steps WHERE {_LEFT_TO_UNDO} ORDER BY id DESC"
+            for step, chat, message, undone_by in database.sql.execute(query).fetchall():
+                if undone_by is None or self._plan(database, [step]).changes:
+                    return chat, message
+        return None
 
     def last_rewind(self, chat: str | None = None) -> Rewind | None:
         """The one that a redo would take back. A finished one lapses once its chat changes files again."""
@@ -159,7 +166,13 @@ class Journal:
             sql.execute(f"UPDATE {table} SET undone_by = NULL WHERE undone_by = ?", [rewind])
         sql.commit()
         restore(self._root, plan, database, self._stop)
-        _remove_step(database, rewind)
+        if plan.conflicts:  # they stay open, so that the redo can be tried again
+            _disown(
+                database, rewind, {change.path for change in database.changes(rewind)} - plan.conflicts.keys()
+            )
+            sql.execute("UPDATE steps SET state = 'rewound' WHERE id = ?", [rewind])
+        else:
+            _remove_step(database, rewind)
         sql.commit()
         return plan
 
@@ -177,7 +190,10 @@ class Journal:
         """Returns whether any step is running."""
         leases = dict(database.sql.execute("SELECT id, lease FROM steps WHERE state = 'running'").fetchall())
         owners = {step: alive_until(self.folder, lease) for step, lease in leases.items()}
-        Snapshot(self._root, self._home.path, database, owners, self._stop).take()
+        # Of two windows' steps the later one gets the changes, as when an edit falls inside a long command.
+        latest = max((step for step, alive in owners.items() if alive == math.inf), default=0)
+        writers = {step: alive for step, alive in owners.items() if alive != math.inf or step == latest}
+        Snapshot(self._root, self._home.path, database, writers, self._stop).take()
         ended = [step for step, alive in owners.items() if alive != math.inf]
         for step in ended:
             database.sql.execute("UPDATE steps SET state = 'cut' WHERE id = ?", [step])
@@ -224,10 +240,7 @@ def _remove_step(database: Database, step: int) -> None:
 
 def _steps_of(database: Database, messages: Collection[str]) -> dict[int, str]:
     """The states of those with something left to undo, oldest first."""
-    query = (
-        f"SELECT id, state FROM steps WHERE message IN {_ANY_OF} AND NOT {_IS_REWIND} AND (undone_by IS NULL "
-        "OR EXISTS (SELECT 1 FROM changes WHERE step = id AND changes.undone_by IS NULL)) ORDER BY id"
-    )
+    query = f"SELECT id, state FROM steps WHERE message IN {_ANY_OF} AND {_LEFT_TO_UNDO} ORDER BY id"
     return dict(database.sql.execute(query, [json.dumps(list(messages))]).fetchall())
 
 

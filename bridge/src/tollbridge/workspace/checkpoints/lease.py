@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tollbridge.home import try_lock
 
-PULSE_SECONDS = 1.0
+PULSE_SECONDS = 0.25
 
 
 class Lease:

@@ -32,8 +32,9 @@ def plan_reversal(steps: list[list[Change]], database: Database, scratch: Path) 
     """The steps come oldest first, and the database's snapshot is current."""
     plan = Plan()
     histories: defaultdict[str, list[Change]] = defaultdict(list)
+    lost = _lost_for_good([change for step in steps for change in step])
     for step in steps:
-        for change in _covered(step, plan):
+        for change in _covered(step, lost, plan):
             history = histories[change.path]
             if history and history[-1].after == change.before:  # nobody came between the two
                 change = Change(change.path, history.pop().before, change.after)
@@ -64,20 +65,29 @@ def uncovered_in(step: list[Change]) -> dict[str, str]:
     }
 
 
-def _covered(step: list[Change], plan: Plan) -> Iterator[Change]:
+def _lost_for_good(changes: list[Change]) -> dict[int, str]:
+    """By size, the files that were removed, are not in any snapshot, and were not merely renamed."""
+    elsewhere = {change.after.digest for change in changes if change.after}
+    return {
+        before.size: change.path
+        for change in changes
+        if (before := change.before) and before.kind == "uncovered" and before.size and not change.after
+        if before.digest not in elsewhere
+    }
+
+
+def _covered(step: list[Change], lost: dict[int, str], plan: Plan) -> Iterator[Change]:
     plan.uncovered |= uncovered_in(step)
     blind = {change.path for change in step if "uncovered" in (kind_of(change.before), kind_of(change.after))}
-    lost = {
-        change.before.size: change.path
-        for change in step
-        if change.path in blind and change.before and change.before.size and not change.after
-    }
     for change in step:
         # What a folder holds only seems to come or go when the folder itself becomes covered or uncovered.
         if change.path in blind or not blind.isdisjoint(parents(change.path)):
             continue
-        if change.after and change.after.kind == "file" and change.after.size in lost:
-            plan.uncovered[change.path] = f"it may be the only copy of {lost[change.after.size]}"
+        after = change.after
+        # Any new file could be what is left of a lost one, such as its archive.
+        if lost and after and after.kind == "file" and (after.size in lost or not change.before):
+            original = lost.get(after.size) or next(iter(lost.values()))
+            plan.uncovered[change.path] = f"it may be the only copy of {original}"
         else:
             yield change
 
