@@ -34,7 +34,7 @@ def test_a_chat_from_trusting_the_folder_to_leaving(bridge, provider):
         Reply(f"All done. {ATTACK} &#x202e;"),
     )
     with chat_window(bridge) as window:
-        assert "Trust " in window.answer("y")
+        assert "Trust" in window.answer("y")
         window.wait_until_idle("0% context")
         window.type("Fix @app")
         assert "build/app.js" not in window.wait_for("src/app.py")
@@ -71,6 +71,9 @@ def test_a_chat_from_trusting_the_folder_to_leaving(bridge, provider):
         assert "+x = 1" in window.answer("y")
         window.wait_for(lambda text: "Rewound" in text and text.splitlines()[-2] == "  third")
         assert path.read_text() == "x = 1\n"
+
+        window.type("/status")  # A command takes the place of the message that was put back.
+        window.wait_for(lambda text: "\n> /status" in text and "third/" not in text)
 
         window.keys("C-c", "C-d")
         window.wait_for("exit code 0")

@@ -13,13 +13,16 @@ from tests.support import needs
 from tests.support.bridge import EXECUTABLE, PATIENCE
 
 
+NOT_INHERITED = ("TMUX", "NO_COLOR", "COLUMNS", "LINES")
+
+
 class Window:
     def __init__(self, socket, bridge):
         self._tmux = [needs.program("tmux"), "-u", "-f", "/dev/null", "-S", str(socket)]
         self._bridge = bridge
 
     def tmux(self, *arguments, stdin=None):
-        env = {name: value for name, value in self._bridge.env.items() if name not in ("TMUX", "NO_COLOR")}
+        env = {name: value for name, value in self._bridge.env.items() if name not in NOT_INHERITED}
         env |= {"SHELL": "/bin/sh", "LC_ALL": "C.UTF-8"}
         command = [*self._tmux, *arguments]
         return subprocess.run(

@@ -96,3 +96,38 @@ def test_a_client_that_offers_no_files_is_asked_for_none(client, bridge, script)
     client.prompt("Go.")
     assert path.read_text() == "two\n"
     assert not client.sent("fs/read_text_file") + client.sent("fs/write_text_file")
+
+
+def test_a_buffer_taken_back_to_its_older_text_is_unsaved_text(editor, bridge, script):
+    path = bridge.write("a.txt", "one\n")
+    script(READ, ("run_command", {"command": "ls"}))
+    editor.prompt("Go.")
+    path.write_text("one\nsaved, then deleted\n")
+    editor.buffers["a.txt"] = "one\n"
+    script(READ, EDIT)
+    editor.prompt("Go.")
+    assert path.read_text() == "two\n"
+
+
+def test_a_move_and_a_delete_keep_unsaved_text(editor, bridge, script):
+    for name in ("a.txt", "b.txt"):
+        bridge.write(name, "one\n")
+        editor.buffers[name] = "one\ntyped\n"
+    script(("move_path", {"path": "a.txt", "to": "c.txt"}), ("delete_path", {"path": "b.txt"}))
+    editor.prompt("Go.")
+    assert {path.name: path.read_text() for path in bridge.project.iterdir()} == {"c.txt": "one\ntyped\n"}
+    editor.prompt("/rewind 1")
+    assert (bridge.project / "b.txt").read_text() == "one\ntyped\n"
+
+
+def test_a_rewind_merges_unsaved_text_and_a_stale_buffer_does_not_bring_the_edit_back(editor, bridge, script):
+    path = bridge.write("a.txt", "one\n\n\nend\n")
+    script(EDIT)
+    editor.prompt("Go.")
+    editor.buffers["a.txt"] = "two\n\n\nend\ntyped\n"
+    editor.prompt("/rewind 1")
+    assert path.read_text() == "one\n\n\nend\ntyped\n"
+    editor.buffers["a.txt"] = "two\n\n\nend\ntyped\n"  # The editor has not reloaded it.
+    script(READ, ("edit_file", {"path": "a.txt", "old": "end", "new": "last"}))
+    editor.prompt("Go.")
+    assert path.read_text() == "one\n\n\nlast\ntyped\n"

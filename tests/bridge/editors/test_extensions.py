@@ -226,3 +226,16 @@ def test_every_request_is_served_and_documented():
     assert [
         name for name in [*types.REQUESTS, *types.NOTIFICATIONS.values()] if f"`{name}`" not in manual
     ] == []
+
+
+def test_the_model_learns_that_a_crash_dropped_a_proposal(editor, bridge, path, script, provider):
+    script(EDIT)
+    editor.prompt("Go.")
+    [log] = bridge.home.glob("chats/**/*.jsonl")
+    at_the_crash = log.read_bytes()
+    editor.ask("session/close")
+    log.write_bytes(at_the_crash)
+    editor.load()
+    provider.script(Reply("Noted."))
+    editor.prompt("And?")
+    assert editor.model_read().count("a.txt was dropped") == 1

@@ -9,6 +9,7 @@ from acp import RequestError
 from tests.support.bridge import PATIENCE
 from tests.support.editor import connected
 from tests.support.provider import Reply, ToolCall
+from tollbridge.home import Home
 
 EDIT = ("edit_file", {"path": "a.txt", "old": "one", "new": "two"})
 
@@ -225,3 +226,14 @@ def test_full_access_needs_the_person(editor, provider):
     with pytest.raises(RequestError, match="not confirmed"):
         editor.prompt("Go.")
     assert not provider.requests
+
+
+@pytest.mark.parametrize("answer", ["once", "always"])
+def test_only_a_lasting_answer_stores_trust(editor, bridge, script, answer):
+    bridge("trust", "--revoke")
+    editor.answer = answer
+    editor.new()
+    script()
+    editor.prompt("Go.")
+    assert editor.ask("_tollbridge/status")["trusted"]
+    assert Home(bridge.home).trusts(bridge.project) == (answer == "always")

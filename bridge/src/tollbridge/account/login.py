@@ -1,6 +1,6 @@
 """Signing in and out, as every front end does it."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable, Coroutine
 
 from tollbridge.account.browser import why_no_browser
 from tollbridge.account.browser_flow import BrowserError, sign_in_with_browser
@@ -16,7 +16,7 @@ LONGEST_KEY = 1000
 
 async def ask_for_tokens(
     origin: str,
-    open_page: Callable[[str], Awaitable[bool]],
+    open_page: Callable[[str], Coroutine[None, None, bool]],
     show_code: Callable[[DeviceCode], None],
     tell: Callable[[str], None],
     *,

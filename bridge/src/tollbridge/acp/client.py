@@ -9,6 +9,7 @@ from typing import Any, TypeVar
 
 import acp
 import msgspec
+import pydantic
 from acp import schema
 
 from tollbridge.acp.types import META, NOTIFICATIONS, PREFIX, ClientMeta, Message
@@ -97,6 +98,10 @@ class Window:
                 reply = await self.client.connection.read_text_file(self.session_id, self.spell(path))
         except acp.RequestError:
             return None  # editors have no one way to say that a file is missing, or is not theirs
+        except pydantic.ValidationError:
+            raise ToolError(
+                "editor_failed", f"The editor's answer for {self.label(path)} is malformed."
+            ) from None
         except TimeoutError:
             message = f"The editor did not give {self.label(path)} in {READ_SECONDS} seconds."
             raise ToolError("editor_failed", message) from None

@@ -193,9 +193,7 @@ class Conversation:
             return
         if self._offers_trust and not session.home.trusts(folder) and session.policy.mode is not Mode.PLAN:
             reason = "in a trusted folder the agent follows AGENTS.md, and can change files and run commands"
-            if await session.confirm(f"Trust {folder}", reason):
-                session.home.trust(folder)
-            else:
+            if not await session.offer_trust(folder, reason):
                 self.updates.notice("This folder is not trusted, so the agent can only read.")
             self._offers_trust = False
         reason = "with full access, commands can read, change and send whatever you can"

@@ -49,11 +49,11 @@ class Extensions:
         return await history.preview(given.message_id, given.what, diffs=True)
 
     async def rewind_apply(self, given: types.Rewind) -> Report:
-        history = self._all[given.session_id].session.history
-        return await self._travel(given, lambda: history.rewind(given.message_id, given.what))
+        session = self._all[given.session_id].session
+        return await self._travel(given, lambda: session.rewind(given.message_id, given.what))
 
     async def rewind_redo(self, given: types.InSession) -> Report:
-        return await self._travel(given, self._all[given.session_id].session.history.redo)
+        return await self._travel(given, self._all[given.session_id].session.redo)
 
     async def rewind_saved(self, given: types.Saved) -> None:
         self._all[given.session_id].session.history.saved(Path(given.path))

@@ -1,7 +1,7 @@
 """The agent's session, with what an editor's buffers and staged proposals add to it."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -12,12 +12,16 @@ from tollbridge.acp.types import Decision
 from tollbridge.agent.events import Notice
 from tollbridge.agent.session import Session
 from tollbridge.chats.log import Chat
-from tollbridge.chats.records import Remark
+from tollbridge.chats.records import Remark, ToolResult
+from tollbridge.chats.timeline import What
 from tollbridge.errors import BridgeError, ToolError
 from tollbridge.home import Home
 from tollbridge.policy import terms
-from tollbridge.tools.base import Permit
+from tollbridge.tools.base import Permit, Preview
+from tollbridge.tools.change import PROPOSED
 from tollbridge.tools.command_report import person_behind
+from tollbridge.tools.questions import Choice, Question
+from tollbridge.workspace.checkpoints.report import Report
 from tollbridge.workspace.staging import Staging
 
 
@@ -37,7 +41,9 @@ class EditorSession(Session):
         self.editing: Path | None = None  # the file that the current call edits
         # A proposal can be applied during a turn, and two steps must not overlap.
         self._one_step = asyncio.Lock()
+        self._rewound = Report()
         super().__init__(home, folder, files=files, **options)
+        self._report_lost_proposals()
 
     @property
     def bypass_ends_at(self) -> datetime | None:
@@ -74,6 +80,24 @@ class EditorSession(Session):
             for notice in self.history.notices():
                 self._tell(notice)
 
+    async def rewind(self, message_id: str, what: What) -> Report:
+        self._rewound = await self.history.preview(message_id, what)
+        return await self._travel(self._rewound, lambda: self.history.rewind(message_id, what))
+
+    async def redo(self) -> Report:
+        return await self._travel(self._rewound, self.history.redo)
+
+    async def offer_trust(self, folder: Path, reason: str) -> bool:
+        """Only a lasting answer is stored, since some clients allow every request once by themselves."""
+        assert self._gate.approver
+        question = Question(Preview(f"Trust {folder}"), (reason,), {Choice.ALWAYS: "this folder"})
+        choice = (await self._gate.approver(question)).choice
+        if choice is Choice.ALWAYS:
+            self.home.trust(folder)
+        elif choice is Choice.ONCE:
+            self.home = HomeWithTrust(self.home.path, True)
+        return choice is not Choice.REJECT
+
     def require_decided(self) -> None:
         if self.files.pending():
             raise BridgeError("Apply or discard the proposed changes first.")
@@ -107,8 +131,30 @@ class EditorSession(Session):
             if path:
                 # Saved within the step, the person's typing would count as the agent's, and be undone.
                 await self.files.save_unsaved(path)
-            async with self.history.step(message_id):
-                yield
+            with self.files.behind_the_editor():
+                async with self.history.step(message_id):
+                    yield
+
+    async def _travel(self, affected: Report, go: Callable[[], Awaitable[Report]]) -> Report:
+        """What was typed is saved first, so that it is merged or reported like any other later edit."""
+        try:
+            for file in affected.files:
+                await self.files.preserve(self.workspace.root / file.path)
+        except ToolError as error:
+            raise BridgeError(str(error)) from error
+        with self.files.behind_the_editor():
+            return await go()
+
+    def _report_lost_proposals(self) -> None:
+        """Proposals live in memory, so a bridge that was killed could not say what became of them."""
+        waiting: set[str] = set()
+        for record in self.chat.records:
+            if isinstance(record, ToolResult) and (proposed := PROPOSED.match(record.text)):
+                waiting.add(proposed[1])
+            elif isinstance(record, Remark):
+                waiting = {label for label in waiting if label not in record.text}
+        for label in sorted(waiting):
+            self.chat.append(Remark(f"Your pending edit of {label} was dropped. Read the file again."))
 
     def _tell(self, text: str) -> None:
         self.listener(Notice(text.strip()))

@@ -20,7 +20,7 @@ from tollbridge.approvals import Memory
 from tollbridge.chats.log import Chat
 from tollbridge.chats.records import Compacted, ModelReply, Outcome, TurnEnded
 from tollbridge.chats.store import ChatStore
-from tollbridge.chats.timeline import Timeline
+from tollbridge.chats.timeline import Timeline, What
 from tollbridge.errors import BridgeError
 from tollbridge.home import Home
 from tollbridge.models.endpoint import Endpoint, choose_endpoint
@@ -32,6 +32,7 @@ from tollbridge.tools.base import Context, Preview
 from tollbridge.tools.gate import Gate
 from tollbridge.tools.questions import Approver
 from tollbridge.tools.settings import settings_for
+from tollbridge.workspace.checkpoints.report import Report
 from tollbridge.workspace.commands import Shell
 from tollbridge.workspace.files import Disk
 from tollbridge.workspace.folder import Workspace
@@ -152,6 +153,12 @@ class Session:
         self.require_idle()
         return await self.exclusively(self._compact)
 
+    async def rewind(self, message_id: str, what: What) -> Report:
+        return await self.history.rewind(message_id, what)
+
+    async def redo(self) -> Report:
+        return await self.history.redo()
+
     async def confirm(self, title: str, *reasons: str, diff: str = "") -> bool:
         return await self._gate.confirm(Preview(title, diff), *reasons)
 
@@ -169,8 +176,12 @@ class Session:
     def set_effort(self, effort: str | None) -> None:
         """None leaves it to the model."""
         if effort and (endpoint := self.endpoint) and effort not in endpoint.efforts:
-            takes = ", ".join(endpoint.efforts) or "none"
-            raise BridgeError(f"{endpoint.id} has no effort {effort!r}. Its efforts are: {takes}.")
+            takes = (
+                f"Its efforts are: {', '.join(endpoint.efforts)}."
+                if endpoint.efforts
+                else "It has no efforts."
+            )
+            raise BridgeError(f"{endpoint.id} has no effort {effort!r}. {takes}")
         self._effort = effort
 
     async def models(self) -> Listing:

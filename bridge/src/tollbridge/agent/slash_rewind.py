@@ -22,7 +22,7 @@ async def rewind(session: Session, argument: str) -> str:
     messages = session.history.messages()
     if argument.lower() == "redo":
         session.require_idle()
-        return _told("The rewind was taken back.", await session.exclusively(session.history.redo))
+        return _told("The rewind was taken back.", await session.exclusively(session.redo))
     if not (typed := re.fullmatch(r"([0-9]{1,9})(?:\s+(chat|files|both))?", argument.lower())):
         listed = "\n".join(f"{n}. {literal(first_words(m.text))}" for n, m in enumerate(messages, 1))
         return f"{listed or 'This chat has no messages.'}\n\n{USAGE}"
@@ -40,7 +40,7 @@ async def rewind(session: Session, argument: str) -> str:
         diff = "".join(file.diff for file in preview.files[:PATHS_SHOWN])
         if not await session.confirm(title, *reasons or ["no file will change"], diff=diff):
             return None
-        return await session.history.rewind(message.id, what)
+        return await session.rewind(message.id, what)
 
     done = f"Rewound {name} to before message {number}. `/rewind redo` takes that back."
     return _told(done, await session.exclusively(confirm_and_rewind))

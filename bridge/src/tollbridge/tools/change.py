@@ -1,5 +1,6 @@
 """What edit_file and write_file share: a change that applies only to the text it was made from."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -17,6 +18,7 @@ STAGED = (
     "It is not applied yet; you will be told what the user decides. "
     "Go on: read_file and edits see it, but search and list_files do not."
 )
+PROPOSED = re.compile(rf"Proposed this change to (.+)\. {re.escape(STAGED)}")
 
 
 def write_action(context: Context, name: str) -> Write:

@@ -108,6 +108,8 @@ class Gate:
             raise ToolError("refused", f"Refused: {decision.reason}.")
         if isinstance(action, Read | Write):
             await files.refresh(Path(action.target.real))
+        elif isinstance(action, Delete | Move):
+            await files.preserve(Path((action.target if isinstance(action, Delete) else action.source).real))
         prepared = tool.prepare(self.context)
         preview = prepared.preview
         if preview.command:

@@ -4,7 +4,8 @@ Editors hand over a buffer with or without its byte-order mark and carriage retu
 whether they save what they are given. So the file on disk decides the conventions, and ends up exact.
 """
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Protocol
 
@@ -50,8 +51,24 @@ class Buffers(Disk):
         elif plain(given) != self._outdated.get(path):  # else the editor has yet to reload it
             self._unsaved[path] = saved, TextFile(_conform(given, saved.text) if saved else given)
 
-    async def settle(self) -> None:
-        self._outdated |= self._agreed
+    async def preserve(self, path: Path) -> None:
+        # The protocol cannot list buffers, so in a folder only the files that were read are known.
+        for file in {path, *(known for known in self._given if known.is_relative_to(path))}:
+            await self.refresh(file)
+            await self.save_unsaved(file)
+
+    @contextmanager
+    def behind_the_editor(self) -> Iterator[None]:
+        """Surrounds changes on disk, after which a buffer that has not been reloaded is no unsaved text."""
+        before = {path: _stamp(path) for path in self._agreed}
+        try:
+            yield
+        finally:
+            for path in (path for path, stamp in before.items() if _stamp(path) != stamp):
+                with suppress(ToolError, OSError):
+                    saved = Disk.read(self, path)
+                    if not saved or plain(saved.text) != self._agreed[path]:
+                        self._outdated[path] = self._agreed[path]
 
     def read(self, path: Path) -> TextFile | None:
         saved = super().read(path)
@@ -90,6 +107,13 @@ class Buffers(Disk):
     def _agree(self, path: Path, text: str) -> None:
         self._agreed[path] = plain(text)
         self._outdated.pop(path, None)
+
+
+def _stamp(path: Path) -> tuple[int, int, int] | None:
+    with suppress(OSError):
+        status = path.stat()
+        return status.st_ino, status.st_ctime_ns, status.st_size
+    return None
 
 
 def _conform(buffer: str, saved: str) -> str:

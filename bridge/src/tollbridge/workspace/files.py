@@ -54,6 +54,9 @@ class Disk:
     async def settle(self) -> None:
         """Awaited before a command, a delete or a move: returns once no change is staged for review."""
 
+    async def preserve(self, path: Path) -> None:
+        """Awaited before a file or folder is deleted, moved or rewound: saves what was typed in it."""
+
     def take_notes(self) -> list[str]:
         """What became of staged changes since the last call, for the model to read next."""
         return []

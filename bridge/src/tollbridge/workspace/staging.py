@@ -63,7 +63,6 @@ class Staging(Buffers):
         finally:
             self.waiting = False
             self._changed()
-        await super().settle()
 
     def take_notes(self) -> list[str]:
         notes, self._notes = self._notes, []

@@ -64,7 +64,7 @@ async def _choose(chat: "Conversation", question: str, rows: Sequence[str], firs
     while typed := await chat.screen.ask(f"{question} [number] ", approves=False):
         if typed in numbers:
             return numbers.index(typed)
-        say(f"Answer with a number from {first} to {numbers[-1]}.", "yellow")
+        say(f"Answer with a number from {first} to {numbers[-1]}, or Enter for none.", "yellow")
     return None
 
 

@@ -80,6 +80,7 @@ class Screen:
         self._approves = False
         self._last_key = 0.0
         self._hint = ""
+        self._suggested = ""
         self._app: Application[None] = Application(
             self._layout(),
             STYLE,
@@ -117,6 +118,7 @@ class Screen:
         """Put it in the prompt, unless something is being written there."""
         if not self.draft.text:
             self.draft.document = Document(text)
+            self._suggested = text
 
     def redraw(self) -> None:
         self._app.invalidate()
@@ -209,6 +211,8 @@ class Screen:
 
         bind(self._send, "enter", when=writing)
         bind(lambda _: self.draft.insert_text("\n"), "escape enter", "c-j", when=writing)
+        untouched = Condition(lambda: bool(self._suggested) and self.draft.text == self._suggested)
+        bind(lambda _: self.draft.set_document(Document("/")), "/", when=writing & untouched)
         bind(self._complete, "tab", when=writing & has_completions)
         bind(self._give_answer, "enter", "c-j", when=answering)
         bind(self._paste_in_answer, Keys.BracketedPaste.value, when=answering)
@@ -230,7 +234,7 @@ class Screen:
             draft.delete_before_cursor()
             draft.insert_text("\n")
             return
-        text = draft.text
+        text, self._suggested = draft.text, ""
         draft.reset(append_to_history=bool(text.strip()))
         if text.strip():
             self._owner.submit(text.strip())
