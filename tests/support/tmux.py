@@ -12,7 +12,6 @@ import psutil
 from tests.support import needs
 from tests.support.bridge import EXECUTABLE, PATIENCE
 
-
 NOT_INHERITED = ("TMUX", "NO_COLOR", "COLUMNS", "LINES")
 
 
