@@ -1,4 +1,6 @@
 import os
+import sys
+from pathlib import Path
 
 import pytest
 
@@ -101,7 +103,10 @@ def test_text_is_read_and_found_in_any_encoding(bridge, encoding):
         ({"glob": "!*.py", "path": "src"}, "src/d.txt"),
     ],
 )
-def test_a_glob_narrows_and_never_brings_back_ignored_files(bridge, arguments, found):
+@pytest.mark.parametrize("bundled", [False, True], ids=["from PATH", "bundled"])
+def test_a_glob_narrows_and_never_brings_back_ignored_files(bridge, arguments, found, bundled):
+    if bundled:  # Versions differ in how they read an ignore file.
+        bridge.env["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{bridge.env['PATH']}"
     for name in ("b.py", "src/a.py", "src/deep/c.py", "src/d.txt", "src/made.py", "src/x.log", "build/e.py"):
         bridge.write(name, "hit")
     bridge.write(".gitignore", "build/\n*.log\nmade.py\n")

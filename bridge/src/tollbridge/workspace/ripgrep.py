@@ -98,9 +98,15 @@ def _only(glob: str, root: Path, path: Path) -> Iterator[list[str]]:
         yield by_name
         return
     # An ignore file given as an option yields to the workspace's own.
-    bases = (re.sub(r"[][*?{}\\]", r"\\\g<0>", base.as_posix().strip("/")) for base in (root, path))
+    # Older ripgreps match its rules against the absolute path, and newer ones from the current folder.
+    starts = [f"**/{_literal(root)}", f"**/{_literal(path)}"]
+    starts += [f"/{_literal(path.relative_to(root))}"] if root in path.parents else []
     with tempfile.TemporaryDirectory() as scratch:
         rules = Path(scratch, "rules")
-        wanted = [f"!/{glob}", *(f"!**/{base}/{glob}" for base in bases)]
+        wanted = [f"!{start}/{glob}" for start in ("", *starts)]
         rules.write_bytes(os.fsencode("\n".join(["*", "!*/", *wanted])))
         yield [*by_name, f"--ignore-file={rules}"]
+
+
+def _literal(folder: Path) -> str:
+    return re.sub(r"[][*?{}\\]", r"\\\g<0>", folder.as_posix().strip("/"))
